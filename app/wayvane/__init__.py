@@ -1,0 +1,1 @@
+"""The Wayvane service: whatever touches files, the database, the terminal or HTTP."""

@@ -1,0 +1,37 @@
+"""What all requests and all answers have in common."""
+
+from datetime import date, datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Day = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY)]
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    method: Name | None = Field(None, description="Another method than the one that won the backtest.")
+
+    def days(self, now: datetime) -> tuple[date, date]:
+        """The first and last day of stored rows that the answer centres on."""
+        return now.date(), now.date()
+
+
+class ModelStamp(BaseModel):
+    version: str | None = Field(description="Null if the answer needed no trained model.")
+    method: str
+    trained_through: str | None = Field(description="The newest observation that training saw.")
+    simulated: bool = Field(description="Whether the data behind the answer is simulated.")
+
+
+class Answer(BaseModel):
+    """Documents an answer. Endpoints reply with plain data, which is ten times as quick to write out."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    model: ModelStamp
+    warnings: list[str]

@@ -1,0 +1,89 @@
+"""The one interface through which training, the registry, serving and the commands see every task."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import polars as pl
+
+from wayvane.errors import NoModel, Problem
+from wayvane.tasks.schemas import Answer, Question
+from wayvane_models.training import M, Options, Table, Trained
+
+H = TypeVar("H")
+Reply = dict[str, Any] | Problem
+"""An answer as plain data for orjson, in the shape of the endpoint's `Answer`; or why there is none."""
+
+
+@dataclass(frozen=True)
+class Context(Generic[H, M]):
+    """What an answer may draw on."""
+
+    task: str
+    history: H
+    model: M | None
+    now: datetime
+    """In the service's time zone."""
+    version: str | None = None
+    trained_through: str | None = None
+    simulated: bool = False
+
+    def trained(self) -> M:
+        if self.model is None:
+            raise NoModel(f"No {self.task} model is live. Import data, then run `wayvane train {self.task}`.")
+        return self.model
+
+    def stamp(self, method: str) -> dict[str, Any]:
+        """The `model` field of an answer."""
+        return {
+            "version": self.version,
+            "method": method,
+            "trained_through": self.trained_through,
+            "simulated": self.simulated,
+        }
+
+
+@dataclass(frozen=True)
+class Endpoint(Generic[H, M]):
+    name: str
+    """As in `wayvane predict NAME`."""
+    path: str
+    summary: str
+    question: type[Question]
+    answer: type[Answer]
+    respond: Callable[[Sequence[Any], Context[H, M]], list[Reply]]
+    """One reply for each question, in order. A `Problem` that it raises is the reply to them all."""
+    rows: Callable[[dict[str, Any]], list[dict[str, Any]]]
+    """An answer as the rows of a table."""
+    example: Callable[[date], dict[str, Any]]
+    """A request that the demo answers on the given day."""
+    quick: bool = True
+    """Whether one answer takes a millisecond or so, and may be worked out on the event loop."""
+    get: bool = False
+    """Whether the question is flat enough to be asked by GET too."""
+
+
+@dataclass(frozen=True)
+class Task(Generic[H, M]):
+    name: str
+    kinds: tuple[str, ...]
+    """The kinds of observation that it reads. It can be trained once the first has rows."""
+    methods: tuple[str, ...]
+    history: Callable[[Mapping[str, pl.DataFrame]], H]
+    """Arranges the stored rows of each kind, which may be none, for quick look-up. A history never changes."""
+    train: Callable[[H, Options], Trained[M]]
+    backtest: Callable[[H, Options], list[Table]]
+    """The full comparison that `wayvane backtest` prints."""
+    load: Callable[[Path], M]
+    score: Callable[[M, H, datetime], pl.DataFrame]
+    """The model's `ERRORS` at the moments from the given one on, computed as in its backtest."""
+    endpoints: tuple[Endpoint[H, M], ...]
+    demo: Callable[[date], Mapping[str, pl.DataFrame]]
+    """The demo's rows of each kind, up to the given day."""
+    demo_is_simulated: bool = True
+    reach: tuple[timedelta, timedelta] | None = None
+    """How far before and after a question's `days` its answer reads stored rows. None: all of them."""
+    settings: tuple[str, ...] = ()
+    """The names that `wayvane train --set` takes."""

@@ -1,0 +1,1 @@
+"""Travel forecasting on tables, with no server and no database. Each task is a subpackage."""

@@ -1,0 +1,61 @@
+"""What every task's training takes and gives."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+import polars as pl
+
+Progress = Callable[[str, float], None]
+"""Told the name of the current step and the share of it that is done."""
+
+ERRORS = pl.Schema({"moment": pl.Datetime("us"), "error": pl.Float64, "baseline": pl.Float64, "cases": pl.Int64})
+"""Out-of-sample errors of the default method and of the baseline, summed over the forecasts made at each moment."""
+
+
+class TrainingError(ValueError):
+    """The data or the options do not allow training; the message says why."""
+
+
+@dataclass(frozen=True)
+class Options:
+    methods: Sequence[str] = ()
+    """Methods to train besides those that are always tried."""
+    seed: int = 0
+    tune: bool = False
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """The task's own settings, as typed."""
+    progress: Progress = lambda step, share: None
+
+
+@dataclass(frozen=True)
+class Table:
+    """One table of a backtest's report. It is printed, and stored as JSON."""
+
+    title: str
+    rows: list[dict[str, str | int | float | None]]
+
+
+class Model(Protocol):
+    def save(self, folder: Path) -> None:
+        """Write files that run no code when loaded: JSON, UBJSON, ONNX."""
+
+
+M = TypeVar("M", bound=Model)
+
+
+@dataclass(frozen=True)
+class Trained(Generic[M]):
+    model: M
+    """Every trained method, refitted on all the data."""
+    method: str
+    """The method that won the backtest."""
+    through: datetime
+    """The newest observation used, without a time zone."""
+    errors: pl.DataFrame
+    """The winner's backtest, in the schema `ERRORS`."""
+    report: list[Table]
+    notes: list[str] = field(default_factory=list)
+    """What a user should know, such as why the baseline is served."""
