@@ -11,8 +11,12 @@ import polars as pl
 Progress = Callable[[str, float], None]
 """Told the name of the current step and the share of it that is done."""
 
-ERRORS = pl.Schema({"moment": pl.Datetime("us"), "error": pl.Float64, "baseline": pl.Float64, "cases": pl.Int64})
+ERRORS = pl.Schema({"moment": pl.Datetime("us"), "error": pl.Float64(), "baseline": pl.Float64(), "cases": pl.Int64()})
 """Out-of-sample errors of the default method and of the baseline, summed over the forecasts made at each moment."""
+
+
+def prefixed(prefix: str, progress: Progress) -> Progress:
+    return lambda step, share: progress(f"{prefix}: {step}", share)
 
 
 class TrainingError(ValueError):

@@ -63,6 +63,8 @@ class Endpoint(Generic[H, M]):
     """Whether one answer takes a millisecond or so, and may be worked out on the event loop."""
     get: bool = False
     """Whether the question is flat enough to be asked by GET too."""
+    cached: bool = False
+    """Whether an answer stands for the rest of the day, unless the data or the model changes."""
 
 
 @dataclass(frozen=True)

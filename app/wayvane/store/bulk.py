@@ -1,0 +1,68 @@
+"""Frames in and out of tables. This goes to the driver, as SQLAlchemy's row objects would triple the time."""
+
+from contextlib import closing
+from datetime import date
+from itertools import chain
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+ROWS_PER_FETCH = 20_000
+ROWS_PER_INSERT = 200
+EPOCH = date(1970, 1, 1)
+
+
+def stored_day(day: date, dtype: pl.DataType) -> int:
+    """The start of a day, as a column of this type holds it."""
+    return (day - EPOCH).days * (1 if dtype == pl.Date else 86_400)
+
+
+def read(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], schema: pl.Schema) -> pl.DataFrame:
+    """The query's parameters must be integers."""
+    plain = _encoded(pl.DataFrame(schema=schema)).schema
+    parts = [pl.DataFrame(schema=plain)]
+    with closing(connection.connection.cursor()) as cursor:
+        cursor.execute(str(query.compile(connection, compile_kwargs={"literal_binds": True})))
+        while rows := cursor.fetchmany(ROWS_PER_FETCH):
+            parts.append(pl.DataFrame(dict(zip(plain, zip(*rows, strict=True), strict=True)), schema=plain))
+    micros = (pl.col(name) * 1_000_000 for name, dtype in schema.items() if dtype == pl.Datetime)
+    return pl.concat(parts, rechunk=True).with_columns(micros).cast(schema)
+
+
+def insert(connection: sa.Connection, table: sa.Table, rows: pl.DataFrame) -> None:
+    if rows.is_empty():
+        return
+    rows = _encoded(rows)
+    # Binding a null costs as much as binding a value.
+    rows = rows.select(column for column in rows if column.null_count() < len(rows))
+    target = f"{table.name} ({', '.join(_quoted(rows.columns))})"
+    with closing(connection.connection.cursor()) as cursor:
+        if connection.dialect.name == "postgresql":
+            with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+                copy.write(rows.write_csv(include_header=False))
+            return
+        cells = list(chain.from_iterable(zip(*(column.to_list() for column in rows), strict=True)))
+        marks, step = f"({','.join('?' * rows.width)})", ROWS_PER_INSERT * rows.width
+        for start in range(0, len(cells), step):
+            part = cells[start : start + step]
+            cursor.execute(f"INSERT INTO {target} VALUES {','.join([marks] * (len(part) // rows.width))}", part)
+
+
+def delete(connection: sa.Connection, table: sa.Table, keys: pl.DataFrame) -> None:
+    if len(keys):
+        mark = "%s" if connection.dialect.name == "postgresql" else "?"
+        matches = " AND ".join(f"{column} = {mark}" for column in _quoted(keys.columns))
+        connection.exec_driver_sql(f"DELETE FROM {table.name} WHERE {matches}", _encoded(keys).rows())
+
+
+def _quoted(columns: list[str]) -> list[str]:
+    return [f'"{column}"' for column in columns]
+
+
+def _encoded(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(
+        pl.col(pl.Date, pl.Boolean).cast(pl.Int32),
+        pl.selectors.datetime().dt.epoch("s"),
+        pl.col(pl.Float32).cast(pl.Float64),
+    )

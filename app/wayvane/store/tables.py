@@ -1,0 +1,159 @@
+"""The database's tables. `wayvane_migrations` creates them, and a test keeps the two alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+metadata = sa.MetaData(naming_convention={"pk": "pk_%(table_name)s", "ix": "ix_%(table_name)s_%(column_0_name)s"})
+
+
+@dataclass
+class Shape:
+    """How one kind of observation is stored.
+
+    The names that repeat from row to row stand once, in a table of series. The rows are keyed by time first, so a
+    stretch of time is read, counted or deleted in one sweep. Dates are days and times are seconds since 1970.
+    """
+
+    kind: str
+    time: tuple[str, pl.DataType]
+    series: tuple[str, ...]
+    values: Mapping[str, pl.DataType]
+    detail: Mapping[str, pl.DataType] = field(default_factory=dict)
+    """Further key columns."""
+    lowest: tuple[str, ...] = ()
+    """Values of which a second sighting keeps the lower."""
+    whole: tuple[str, ...] = ()
+    """An import replaces all rows that share these columns with one of its own."""
+    news: str | None = None
+    """The column that is filled in the rows by which the feed's freshness is judged."""
+
+    def __post_init__(self) -> None:
+        name = self.kind.replace("-", "_")
+        self.when, self.when_type = self.time
+        self.key = [self.when, *self.series, *self.detail]
+        self.schema = pl.Schema([self.time, *((n, pl.String()) for n in self.series), *self._rest().items()])
+        self.row_key = [self.when, "series", *self.detail]
+        self.row_schema = pl.Schema([self.time, ("series", pl.UInt32()), *self._rest().items()])
+        self.series_table = sa.Table(
+            f"{name}_series",
+            metadata,
+            sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+            *(sa.Column(column, sa.Text, nullable=False) for column in self.series),
+        )
+        columns = (
+            sa.Column(column, _sql_type(dtype), primary_key=column in self.row_key, autoincrement=False)
+            for column, dtype in self.row_schema.items()
+        )
+        self.table = sa.Table(name, metadata, *columns, sqlite_with_rowid=False)
+
+    def _rest(self) -> dict[str, pl.DataType]:
+        return {**self.detail, **self.values}
+
+
+def _sql_type(dtype: pl.DataType) -> type[sa.types.TypeEngine[Any]]:
+    if dtype.is_float():
+        return sa.Double
+    return {pl.String: sa.Text, pl.Datetime: sa.BigInteger}.get(dtype.base_type(), sa.Integer)
+
+
+DATE, TEXT, FLAG, SHORT, REAL, DOUBLE = pl.Date(), pl.String(), pl.Boolean(), pl.Int16(), pl.Float32(), pl.Float64()
+
+SHAPES = {
+    shape.kind: shape
+    for shape in (
+        Shape(
+            "fares",
+            time=("query_date", DATE),
+            series=("origin", "destination", "airline", "flight", "cabin", "currency"),
+            detail={"nights": SHORT, "departure_date": DATE},
+            values={"departure_time": TEXT, "price": DOUBLE, "sold_out": FLAG},
+            lowest=("price",),
+            news="price",
+        ),
+        Shape(
+            "flights",
+            time=("flight_date", DATE),
+            series=("carrier", "flight_number", "origin", "destination"),
+            values={"sched_dep": SHORT, "sched_arr": SHORT, "tail_number": TEXT, "dep_delay": REAL, "arr_delay": REAL}
+            | {"cancelled": FLAG, "diverted": FLAG, "distance": REAL},
+            news="dep_delay",
+        ),
+        Shape(
+            "weather",
+            time=("time", pl.Datetime("us", "UTC")),
+            series=("airport",),
+            values=dict.fromkeys(("temp_c", "dewpoint_c", "wind_kt", "gust_kt", "precip_mm", "visibility_km"), REAL),
+        ),
+        Shape(
+            "flow",
+            time=("timestamp", pl.Datetime("us")),
+            series=("hub",),
+            values={"passengers": DOUBLE, "calendars": TEXT},
+            news="passengers",
+        ),
+        Shape(
+            "cards",
+            time=("period", DATE),
+            series=("issuer", "city"),
+            values={"transactions": DOUBLE},
+            whole=("period", "issuer"),
+            news="period",
+        ),
+        Shape(
+            "card-totals",
+            time=("period", DATE),
+            series=("city",),
+            values={"issued": DOUBLE, "spent": DOUBLE},
+            news="period",
+        ),
+    )
+}
+
+# The days that each import or deletion touched. Servers follow it.
+changes = sa.Table(
+    "changes",
+    metadata,
+    sa.Column("revision", sa.Integer, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("first_day", sa.Date, nullable=False),
+    sa.Column("last_day", sa.Date, nullable=False),
+    sa.Column("simulated", sa.Boolean, nullable=False),
+)
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    sa.Column("task", sa.Text, primary_key=True),
+    sa.Column("version", sa.Text, primary_key=True),
+    sa.Column("manifest", sa.JSON, nullable=False),
+    sa.Column("track_record", sa.JSON),
+)
+
+# A stack for each task, whose top is live.
+promotions = sa.Table(
+    "promotions",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("task", sa.Text, nullable=False),
+    sa.Column("version", sa.Text, nullable=False),
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("task", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False, index=True),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("step", sa.Text),
+    sa.Column("progress", sa.Double, nullable=False),
+    sa.Column("result", sa.JSON),
+    sa.Column("error", sa.Text),
+    sa.Column("queued_at", sa.Double, nullable=False),
+    sa.Column("finished_at", sa.Double),
+    sa.Column("lease_until", sa.Double),
+)

@@ -1,0 +1,26 @@
+"""Flight numbers as people write them: `CA1831`, `CA 1831`, `1831` and `01831` are one flight of CA."""
+
+import re
+
+import polars as pl
+
+_NUMBERED = re.compile(r"([A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z])?[ -]?0*([0-9]{1,5}[A-Z]?)(?:\.0+)?")
+
+
+def split_flight_number(text: str) -> tuple[str | None, str]:
+    """The airline's code, if the text begins with one, and the number."""
+    text = text.upper()
+    match = _NUMBERED.fullmatch(text)
+    return (match[1], match[2]) if match else (None, text)
+
+
+def with_split_flight_numbers(rows: pl.DataFrame, airline: str) -> pl.DataFrame:
+    """Leaves the bare `flight_number`, and fills an empty `airline` column from its prefix."""
+    written = rows["flight_number"].drop_nulls().unique().to_list()
+    prefix, number = (
+        pl.col("flight_number").replace_strict(
+            {text: split_flight_number(text)[part] for text in written}, default=None, return_dtype=pl.String
+        )
+        for part in (0, 1)
+    )
+    return rows.with_columns(pl.coalesce(airline, prefix), number)
