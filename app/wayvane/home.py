@@ -1,0 +1,25 @@
+"""One installation's stored state: what the commands, the server and the worker all open first."""
+
+from typing import Self
+
+from wayvane.registry.registry import Registry
+from wayvane.settings import Settings
+from wayvane.store.database import Database
+from wayvane.store.jobs import Jobs
+from wayvane.store.observations import Observations
+from wayvane.store.versions import Versions
+
+
+class Home:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        self.database = Database(self.settings)
+        self.observations = Observations(self.database)
+        self.registry = Registry(self.settings.folder("models"), Versions(self.database))
+        self.jobs = Jobs(self.database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()

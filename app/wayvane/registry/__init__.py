@@ -1,0 +1,1 @@
+"""Versioned artifacts, and which one is live."""

@@ -1,0 +1,88 @@
+"""Publishing, loading and choosing versions. The folders hold the weights, and the database says which count."""
+
+import secrets
+import shutil
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel, Field
+
+from wayvane.registry import artifacts
+from wayvane.registry.artifacts import Manifest
+from wayvane.store.versions import Versions
+from wayvane_models.training import M, Model
+
+
+class TrackRecord(BaseModel):
+    """How a version has done on what was imported after it was trained."""
+
+    revision: int = Field(description="The store's revision when this was measured.")
+    forecasts: int
+    error_vs_baseline: float | None
+    worse_than_baseline: bool
+
+
+class Version(Manifest):
+    live: bool
+    track_record: TrackRecord | None
+
+
+def new_version() -> str:
+    """Sorts by age."""
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"[:-3] + secrets.token_hex(1)
+
+
+class Registry:
+    def __init__(self, root: Path, versions: Versions) -> None:
+        self.root = root
+        self.versions = versions
+        self.lock = FileLock(root / "registry.lock")
+
+    def publish(self, model: Model, manifest: Manifest) -> Manifest:
+        task, version = manifest.task, manifest.version
+        with self.lock:
+            for interrupted in (self.root / task).glob(".*/"):
+                shutil.rmtree(interrupted)
+            manifest = artifacts.write(self.root / task / version, model, manifest)
+            self.versions.add(task, version, manifest.model_dump(mode="json"), live=manifest.passed_gate)
+        return manifest
+
+    def load(self, task: str, version: str, load: Callable[[Path], M]) -> tuple[M, Manifest]:
+        manifest = self._verified(task, version)
+        return load(self.root / task / version), manifest
+
+    def live(self, task: str) -> str | None:
+        return self.versions.live().get(task, (None,))[0]
+
+    def of(self, task: str) -> list[Version]:
+        """Newest first."""
+        live = self.live(task)
+        return [
+            Version(**row["manifest"], live=row["version"] == live, track_record=row["track_record"])
+            for row in self.versions.of(task)
+        ]
+
+    def manifest(self, task: str, version: str) -> Manifest:
+        return Manifest(**self.versions.get(task, version)["manifest"])
+
+    def promote(self, task: str, version: str) -> None:
+        self._verified(task, version)
+        self.versions.promote(task, version)
+
+    def roll_back(self, task: str) -> str:
+        self._verified(task, self.versions.previous(task))
+        return self.versions.roll_back(task)
+
+    def prune(self, task: str, keep: int) -> list[str]:
+        with self.lock:
+            pruned = self.versions.prune(task, keep)
+            for version in pruned:
+                shutil.rmtree(self.root / task / version, ignore_errors=True)
+        return pruned
+
+    def _verified(self, task: str, version: str) -> Manifest:
+        manifest = self.manifest(task, version)
+        artifacts.verify(self.root / task / version, manifest)
+        return manifest

@@ -1,0 +1,47 @@
+"""How published versions do on observations that they were not trained on."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from wayvane.home import Home
+from wayvane.registry.artifacts import Manifest
+from wayvane.registry.registry import TrackRecord
+from wayvane.training import gate
+from wayvane.training.pipeline import AnyTask, frames_of
+
+
+def track(home: Home, task: AnyTask, version: str) -> None:
+    """Score a version on what was imported after it was trained."""
+    revision = home.observations.revision()
+    model, manifest = home.registry.load(task.name, version, task.load)
+    errors = task.score(model, _history_since(home, task, manifest.trained_through), manifest.trained_through)
+    forecasts, ratio = int(errors["cases"].sum()), gate.error_vs_baseline(errors)
+    worse = forecasts >= gate.ENOUGH_FORECASTS and (ratio or 0) > 1.01
+    record = TrackRecord(revision=revision, forecasts=forecasts, error_vs_baseline=ratio, worse_than_baseline=worse)
+    home.registry.versions.record(task.name, version, record.model_dump())
+
+
+class Comparison(BaseModel):
+    versions: list[Manifest]
+    since: datetime = Field(description="The end of the later one's training data.")
+    forecasts: int
+    error_vs_baseline: list[float | None] = Field(description="Of each version, on what was observed since then.")
+
+
+def compare(home: Home, task: AnyTask, version: str, other: str | None) -> Comparison:
+    """Scores both on the observations that neither was trained on. `other` defaults to the live version."""
+    names = [version, other or home.registry.live(task.name) or version]
+    models, manifests = zip(*(home.registry.load(task.name, name, task.load) for name in names), strict=True)
+    since = max(manifest.trained_through for manifest in manifests)
+    history = _history_since(home, task, since)
+    errors = [task.score(model, history, since) for model in models]
+    ratios = list(map(gate.error_vs_baseline, errors))
+    return Comparison(
+        versions=list(manifests), since=since, forecasts=int(errors[0]["cases"].sum()), error_vs_baseline=ratios
+    )
+
+
+def _history_since(home: Home, task: AnyTask, since: datetime) -> Any:
+    return task.history(frames_of(home, task, since.date() - task.reach[0] if task.reach else None))
