@@ -1,0 +1,81 @@
+"""Flights: a schedule, and its outcomes as they become known."""
+
+import polars as pl
+
+from wayvane.ingest.kind import Cell, Check, Column, Kind, Layout
+from wayvane_models.flight_numbers import with_split_flight_numbers
+
+CLOCKS = pl.col("sched_dep", "sched_arr")
+LONGEST_DELAY = 7 * 1440
+
+BTS = Layout(
+    "US BTS",
+    marks="CRSDepTime",
+    headers={
+        "flight_date": "Year+Month+DayofMonth FlightDate FL_DATE",
+        "carrier": "Reporting_Airline OP_UNIQUE_CARRIER UniqueCarrier OP_CARRIER IATA_CODE_Reporting_Airline "
+        "Marketing_Airline_Network MKT_UNIQUE_CARRIER MKT_CARRIER",
+        "flight_number": "Flight_Number_Reporting_Airline OP_CARRIER_FL_NUM FlightNum FL_NUM "
+        "Flight_Number_Marketing_Airline MKT_CARRIER_FL_NUM",
+        "sched_dep": "CRSDepTime",
+        "sched_arr": "CRSArrTime",
+    },
+    date_order="mdy",
+)
+
+NYCFLIGHTS13 = Layout(
+    "nycflights13",
+    marks="dep_time sched_dep_time arr_delay tailnum air_time time_hour",
+    extra=(Column("dep_time", Cell.CLOCK),),
+    convert={
+        "cancelled": pl.coalesce("cancelled", pl.col("dep_time").is_null()),
+        "diverted": pl.coalesce("diverted", pl.col("dep_time").is_not_null() & pl.col("arr_delay").is_null()),
+    },
+)
+
+
+def _tidy(rows: pl.DataFrame) -> pl.DataFrame:
+    minutes = CLOCKS.str.head(2).cast(pl.Int16) * 60 + CLOCKS.str.tail(2).cast(pl.Int16)
+    return with_split_flight_numbers(rows, "carrier").with_columns(minutes)
+
+
+def _export(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(
+        (CLOCKS // 60).cast(pl.String).str.zfill(2) + ":" + (CLOCKS % 60).cast(pl.String).str.zfill(2)
+    )
+
+
+def is_no_airport(column: str) -> Check:
+    return Check(column, "is not an airport code, such as JFK", ~pl.col(column).str.contains("^[A-Z][A-Z0-9]{2,3}$"))
+
+
+FLIGHTS = Kind(
+    "flights",
+    (
+        Column("flight_date", Cell.DAY, "fl_date departure_date date year+month+day 航班日期 日期", True),
+        Column("carrier", Cell.CODE, "airline_code airline 航空公司 航司 承运人", True),
+        Column("flight_number", Cell.CODE, "flight flight_no flight_num fl_number 航班号", True),
+        Column("origin", Cell.CODE, "origin_airport from departure_airport 出发机场 起飞机场", True),
+        Column("destination", Cell.CODE, "dest destination_airport to arrival_airport 到达机场 目的机场", True),
+        Column("sched_dep", Cell.CLOCK, "sched_dep_time scheduled_departure std 计划起飞时间 计划起飞", True),
+        Column("sched_arr", Cell.CLOCK, "sched_arr_time scheduled_arrival sta 计划到达时间 计划到达", True),
+        Column("tail_number", Cell.CODE, "tail_num registration 机尾号 注册号"),
+        Column("dep_delay", Cell.NUMBER, "departure_delay 起飞延误"),
+        Column("arr_delay", Cell.NUMBER, "arrival_delay 到达延误"),
+        Column("cancelled", Cell.FLAG, "canceled 取消 是否取消"),
+        Column("diverted", Cell.FLAG, "备降 是否备降"),
+        Column("distance", Cell.COUNT, "distance_miles miles"),
+    ),
+    checks=(
+        is_no_airport("origin"),
+        is_no_airport("destination"),
+        *(
+            Check(name, "is more than a week, in minutes", pl.col(name).abs() > LONGEST_DELAY)
+            for name in ("dep_delay", "arr_delay")
+        ),
+    ),
+    tidy=_tidy,
+    export=_export,
+    layouts=(BTS, NYCFLIGHTS13),
+    listed_by=("origin",),
+)

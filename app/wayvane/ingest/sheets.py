@@ -1,0 +1,159 @@
+"""The table in a file of any format: its header, and its rows under that."""
+
+import csv
+import io
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import orjson
+import polars as pl
+
+from wayvane.errors import Invalid
+from wayvane.ingest.files import BLOCK, File
+from wayvane.ingest.options import ReadOptions
+
+ROW, SPILL = "#row", "#spill"
+SEPARATORS = ",;\t|"
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+HEAD_ROWS = 40
+
+Recognise = Callable[[Sequence[str]], int]
+"""How many of a row's cells are known headers."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    header: list[str]
+    rows: pl.LazyFrame
+    """Columns named by their place, from "0"; `ROW`, as the user counts; and in text files `SPILL`, a cell too many."""
+    separator: str | None = None
+    encoding: str | None = None
+
+
+def open_sheet(file: File, recognise: Recognise, options: ReadOptions, scratch: Path) -> Sheet:
+    if file.format == "parquet":
+        return frame_sheet(file.name, pl.scan_parquet(file.path, glob=False))
+    if file.format == "workbook":
+        return _workbook(file, recognise, options.sheet)
+    path, encoding = _as_utf8(file, options.encoding, scratch)
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as text:
+        head = "".join(text.readlines(BLOCK))
+    if not head.strip():
+        raise Invalid(f"{file.name} is empty.")
+    if head.lstrip().startswith(("{", "[")) and head.lstrip()[1:].lstrip().startswith(('"', "{", "]")):
+        return frame_sheet(file.name, _json(path, head))
+    return _delimited(file.name, path, head, recognise, encoding)
+
+
+def frame_sheet(name: str, rows: pl.LazyFrame, first_row: int = 1) -> Sheet:
+    header = rows.collect_schema().names()
+    return Sheet(
+        name, header, rows.select(pl.nth(n).alias(str(n)) for n in range(len(header))).with_row_index(ROW, first_row)
+    )
+
+
+def _header_of(rows: Sequence[Sequence[str]], recognise: Recognise) -> tuple[tuple[int, int], int]:
+    """The quality and place of the best header: the row with the most known names, else the first full one."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    known = [recognise(row) for row in rows]
+    if max(known):
+        place = max(range(len(rows)), key=lambda n: (known[n], filled[n], -n))
+    else:
+        place = next(n for n, count in enumerate(filled) if count >= max(filled) - 1 and count >= min(2, max(filled)))
+    return (known[place], filled[place]), place
+
+
+def _delimited(name: str, path: Path, head: str, recognise: Recognise, encoding: str) -> Sheet:
+    readings = []
+    for separator in SEPARATORS:
+        reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
+        try:
+            rows, lines = zip(*((row, reader.line_num) for row in islice(reader, HEAD_ROWS)), strict=True)
+        except csv.Error:
+            continue
+        quality, place = _header_of(rows, recognise)
+        readings.append((quality, separator, [cell.strip() for cell in rows[place]], lines[place]))
+    if not readings:
+        raise Invalid(f"{name} is not a CSV, Parquet, xlsx or JSON file, or has a quotation mark that is never closed.")
+    _, separator, header, line = max(readings, key=lambda reading: reading[0])
+    table = pl.scan_csv(
+        path,
+        has_header=False,
+        separator=separator,
+        eol_char="\n" if "\n" in head else "\r",
+        skip_lines=line,
+        schema=dict.fromkeys([*map(str, range(len(header))), SPILL], pl.String),
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+        extra_columns="ignore",
+        raise_if_empty=False,
+        glob=False,
+    )
+    return Sheet(name, header, table.with_row_index(ROW, line + 1), separator, encoding)
+
+
+def _as_utf8(file: File, encoding: str | None, scratch: Path) -> tuple[Path, str]:
+    """Polars reads UTF-8 alone."""
+    from charset_normalizer import from_bytes
+
+    if encoding is None:
+        with file.path.open("rb") as stream:
+            head = b"".join(stream.readlines(BLOCK))
+            head += b"\0" * (len(head) % 2 * len(stream.read(1)))  # the cut must not split a UTF-16 line end
+        match = from_bytes(head, cp_isolation=ENCODINGS, threshold=1).best()
+        if match is None:
+            raise Invalid(f"{file.name} is not a CSV, Parquet, xlsx or JSON file, or needs its --encoding named.")
+        encoding = match.encoding
+    if encoding in ("utf_8", "ascii"):
+        return file.path, "utf_8"
+    try:
+        with (
+            file.path.open(encoding=encoding, newline="") as text,
+            tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="", dir=scratch, delete=False) as copy,
+        ):
+            shutil.copyfileobj(text, copy)
+    except (ValueError, LookupError) as error:
+        raise Invalid(
+            f"{file.name} cannot be read as {encoding} ({error}). Name its encoding with --encoding."
+        ) from None
+    return Path(copy.name), encoding
+
+
+def _json(path: Path, head: str) -> pl.LazyFrame:
+    """JSON Lines, a list of objects, or an object that holds one such list."""
+    first, _, rest = head.strip().partition("\n")
+    if first.startswith("{") and first.rstrip().endswith("}") and rest:
+        return pl.scan_ndjson(path, infer_schema_length=None)
+    document = orjson.loads(path.read_text(encoding="utf-8-sig"))
+    if isinstance(document, dict):
+        lists = [
+            value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)
+        ]
+        document = lists[0] if len(lists) == len(document) == 1 or ("items" in document and lists) else [document]
+    return pl.read_json(orjson.dumps(document), infer_schema_length=None).lazy()
+
+
+def _workbook(file: File, recognise: Recognise, wanted: str | None) -> Sheet:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(file.path.read_bytes())
+        found = {}
+        for name in [name for name in book.sheet_names if wanted is None or name.casefold() == wanted.casefold()]:
+            top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string").to_polars()
+            if rows := top.fill_null("").rows():
+                (known, _), place = _header_of(rows, recognise)
+                found[name] = (known, place, [cell.strip() for cell in rows[place]])
+        likely = [name for name, (known, _, _) in found.items() if known > 1] or list(found)
+        if len(likely) != 1:
+            raise Invalid(f"Choose a sheet of {file.name} that has rows with --sheet: {', '.join(book.sheet_names)}.")
+        _, place, header = found[likely[0]]
+        body = book.load_sheet(likely[0], header_row=None, skip_rows=place + 1, schema_sample_rows=None).to_polars()
+    except fastexcel.FastExcelError as error:
+        raise Invalid(f"{file.name} cannot be read as a workbook: {str(error).splitlines()[0]}") from None
+    return Sheet(file.name, header, frame_sheet(file.name, body.lazy(), place + 2).rows)
