@@ -1,0 +1,4 @@
+from wayvane.cli import main
+
+if __name__ == "__main__":
+    main()

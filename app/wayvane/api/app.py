@@ -1,0 +1,65 @@
+"""The application, put together."""
+
+import gc
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
+
+from wayvane.api import data, models, predictions, probes, problems
+from wayvane.api.access import Access
+from wayvane.api.limits import BodyLimits
+from wayvane.api.watching import Watching
+from wayvane.home import Home
+from wayvane.ingest.kinds import KINDS
+from wayvane.logs import log_as_json
+from wayvane.serving.service import Service
+from wayvane.tasks import all_tasks
+from wayvane_models.compute import end_with_parent
+
+
+def create_app(home: Home) -> FastAPI:
+    service, access = Service(home, all_tasks()), Access(home.settings)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with home, service.following():
+            yield
+
+    app = FastAPIOffline(
+        title="Wayvane",
+        summary="Forecasts of fares, flight delays, hub passenger flow and transit-card use.",
+        version=version("wayvane"),
+        lifespan=lifespan,
+        redoc_url=None,
+        responses=problems.documented(),
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.service, app.state.access = service, access
+    predictions.install(app, home.settings.now().date())
+    for router in (data.routes(service), models.routes(service), probes.routes(service, access)):
+        app.include_router(router)
+    problems.install(app)
+    uploads = {f"/data/{kind}": home.settings.max_upload_mb for kind in KINDS}
+    app.add_middleware(BodyLimits, megabytes=uploads | predictions.body_limits(service))
+    if origins := home.settings.cors_origins:
+        headers = ["Authorization", "Content-Type", "If-None-Match", "X-Request-ID"]
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=headers)
+    app.add_middleware(Watching)
+    return app
+
+
+def server_app() -> FastAPI:
+    """The application of a process that does nothing else."""
+    end_with_parent()
+    log_as_json()
+    app = create_app(Home())
+    gc.freeze()
+    gc.set_threshold(20_000)  # answers are many small objects without cycles
+    sys.setswitchinterval(0.0002)  # a batch in a thread must let small requests through
+    return app

@@ -1,0 +1,110 @@
+"""Retraining jobs and model versions."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from wayvane.api.access import needs
+from wayvane.registry.registry import Version
+from wayvane.serving.service import Service
+from wayvane.tasks import task_named
+from wayvane.training.pipeline import chosen_tasks
+from wayvane.training.records import Comparison, compare
+
+JobId = Annotated[int, Path(ge=1, lt=2**31)]
+VersionName = Annotated[str, Field(pattern=r"^[0-9a-f-]{1,64}$")]
+
+
+class Retraining(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    task: str = Field("all", max_length=50, examples=["fares"], description="`all` is every task that has data.")
+
+
+class Job(BaseModel):
+    id: int
+    task: str
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    attempts: int
+    step: str | None
+    progress: float = Field(description="The share of the step that is done.")
+    result: list[dict[str, Any]] | None = Field(description="Each task's new version, and what the gate said.")
+    error: str | None
+    queued_at: datetime
+    finished_at: datetime | None
+
+
+class Promotion(BaseModel):
+    version: VersionName
+
+
+class Live(BaseModel):
+    task: str
+    live: str
+
+
+class Pruned(BaseModel):
+    pruned: list[str]
+
+
+def routes(service: Service) -> APIRouter:
+    router, home, registry = (
+        APIRouter(tags=["models"], dependencies=needs("admin")),
+        service.home,
+        service.home.registry,
+    )
+
+    @router.post("/retrain", status_code=202)
+    def retrain(response: Response, asked: Retraining | None = None) -> Job:
+        """Queue a training job, or join the one that is waiting."""
+        task = (asked or Retraining()).task
+        chosen_tasks(home, task)
+        job = home.jobs.queue(task)
+        response.headers["Location"] = f"/jobs/{job['id']}"
+        return Job.model_validate(dict(job))
+
+    @router.get("/jobs")
+    def list_jobs(limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[Job]:
+        """Newest first."""
+        return [Job.model_validate(dict(job)) for job in home.jobs.latest(limit)]
+
+    @router.get("/jobs/{id}")
+    def get_job(id: JobId) -> Job:
+        return Job.model_validate(dict(home.jobs.get(id)))
+
+    @router.post("/jobs/{id}/cancel")
+    def cancel_job(id: JobId) -> Job:
+        return Job.model_validate(dict(home.jobs.cancel(id)))
+
+    @router.get("/models")
+    def list_models() -> dict[str, list[Version]]:
+        """Each task's versions, newest first."""
+        return {task.name: registry.of(task.name) for task in service.tasks}
+
+    @router.get("/models/{task}/compare")
+    def compare_models(task: str, version: VersionName, other: VersionName | None = None) -> Comparison:
+        """Two versions side by side. `other` defaults to the live one."""
+        return compare(home, task_named(task), version, other)
+
+    @router.post("/models/{task}/promote")
+    def promote_model(task: str, promotion: Promotion) -> Live:
+        """Make a version live, whatever the gate said."""
+        registry.promote(task_named(task).name, promotion.version)
+        service.refresh()
+        return Live(task=task, live=promotion.version)
+
+    @router.post("/models/{task}/rollback")
+    def roll_back_model(task: str) -> Live:
+        """Go back to the version that was live before."""
+        version = registry.roll_back(task_named(task).name)
+        service.refresh()
+        return Live(task=task, live=version)
+
+    @router.post("/models/{task}/prune")
+    def prune_models(task: str, keep: Annotated[int, Query(ge=0, le=10_000)] = 5) -> Pruned:
+        """Delete all but the `keep` newest versions, the live one and the one before it."""
+        return Pruned(pruned=registry.prune(task_named(task).name, keep))
+
+    return router

@@ -1,0 +1,62 @@
+"""Every error as a problem document, in answers and in the OpenAPI document."""
+
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from wayvane import errors
+from wayvane.errors import Problem
+
+MEDIA_TYPE = "application/problem+json"
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}, 503: {"Retry-After": "1"}}
+PROBLEMS = [errors.Unauthorized, errors.Forbidden, errors.Unknown, errors.Conflict, errors.TooLarge, errors.Invalid]
+PROBLEMS += [errors.TooFast, errors.Unavailable]
+
+
+class ProblemDocument(BaseModel):
+    """RFC 9457."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: str = Field(examples=["urn:wayvane:no-model"])
+    title: str
+    status: int
+    detail: str = Field(description="The cause, and what to do.")
+
+
+def documented() -> dict[int | str, dict[str, Any]]:
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDocument"}}}
+    titles = {400: "The body cannot be parsed"} | {problem.status: problem.title for problem in PROBLEMS}
+    return {status: {"description": title, "content": content} for status, title in titles.items()}
+
+
+def response_for(problem: Problem) -> Response:
+    return Response(orjson.dumps(problem.document()), problem.status, HEADERS.get(problem.status), MEDIA_TYPE)
+
+
+def install(app: FastAPI) -> None:
+    async def handle(request: Request, error: Exception) -> Response:
+        match error:
+            case Problem():
+                return response_for(error)
+            case RequestValidationError():
+                return response_for(errors.invalid_fields(error.errors()))
+            case ClientDisconnect():
+                return response_for(errors.Invalid("The connection closed before the body had arrived."))
+            case HTTPException(status_code=413):
+                return response_for(errors.TooLarge(error.detail))
+            case HTTPException():
+                detail = f"{error.detail}: {request.method} {request.url.path[:200]}. /docs lists the endpoints."
+                document = {"type": "about:blank", "title": error.detail, "status": error.status_code, "detail": detail}
+                return Response(orjson.dumps(document), error.status_code, error.headers, MEDIA_TYPE)
+            case OSError():
+                return response_for(errors.Unavailable(f"Storage failed, and nothing was changed: {error.strerror}."))
+        return response_for(Problem("Wayvane failed. The cause is in its log."))
+
+    for kind in (Problem, RequestValidationError, ClientDisconnect, HTTPException, OSError, Exception):
+        app.add_exception_handler(kind, handle)

@@ -1,0 +1,32 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from wayvane.cli import data, models, running, training
+from wayvane.errors import Problem, invalid_fields
+
+app = typer.Typer(
+    help="Forecasts of fares, flight delays, hub passenger flow and transit-card use.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (running.commands, data.commands, training.commands, models.commands):
+    app.add_typer(commands)
+
+
+def main() -> None:
+    try:
+        app()
+    except (Problem, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except ValueError as error:
+        from pydantic import ValidationError
+
+        if not isinstance(error, ValidationError):
+            raise
+        what = "A WAYVANE_ setting is wrong. " if error.title == "Settings" else ""
+        sys.exit(f"Error: {what}{invalid_fields(error.errors())}")

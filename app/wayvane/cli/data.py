@@ -1,0 +1,169 @@
+"""Commands that read and write files."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from wayvane.cli.output import print_table, progress_bars
+from wayvane.errors import Invalid
+
+if TYPE_CHECKING:
+    from wayvane.ingest.importing import Imported
+
+commands = typer.Typer()
+
+Kind = Annotated[str, Argument(help="fares, flights, weather, flow, cards or card-totals.")]
+Files = Annotated[list[Path], Argument(help="Files, folders or archives; - is standard input.")]
+Out = Annotated[Path, Option("--out", "-o", help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file.")]
+Mapped = Annotated[list[str] | None, Option(metavar="NAME=HEADER", help="Read NAME from this column.")]
+Constants = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Give rows without a NAME this one.")]
+SheetName = Annotated[str | None, Option(help="The sheet of a workbook.")]
+DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2026.")]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, for a number such as 1,234.")]
+Encoding = Annotated[str | None, Option(help="The encoding of a text file, if it is not recognised.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+First = Option(formats=["%Y-%m-%d"], metavar="DATE", help="The first day. A fare's day is its query_date.")
+Last = Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day.")
+
+
+@commands.command("import")
+def import_(
+    context: typer.Context,
+    kind: Kind,
+    files: Files,
+    column: Mapped = None,
+    set: Constants = None,
+    exclude: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Leave out these rows.")] = None,
+    wide: Annotated[str | None, Option(metavar="hub|city|issuer", help="What the file's headers name.")] = None,
+    sheet: SheetName = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sum: Annotated[bool, Option("--sum", help="Add up the rows that share a key.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Overwrite stored rows, to correct a mistake.")] = False,
+    skip_bad_rows: Annotated[bool, Option("--skip-bad-rows", help="Store the good rows, and list the rest.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what was understood, and store nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Store observations: all of them, or none."""
+    from wayvane.home import Home
+    from wayvane.ingest.importing import import_files
+    from wayvane.ingest.kinds import kind_named
+    from wayvane.ingest.options import ImportOptions
+
+    options = ImportOptions(**_given(context, ImportOptions))
+    with Home() as home, progress_bars() as progress:
+        report = import_files(home, kind_named(kind), _named(files), options, progress)
+    if as_json:
+        print(report.model_dump_json())
+    else:
+        _print_report(report)
+
+
+@commands.command()
+def predict(
+    context: typer.Context,
+    endpoint: Annotated[str, Argument(help="fares, advice, delay, flow or cards.")],
+    files: Files,
+    out: Out,
+    column: Mapped = None,
+    set: Constants = None,
+    sheet: SheetName = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+) -> None:
+    """Answer a file of requests, one to a row, with no server."""
+    from wayvane.home import Home
+    from wayvane.ingest import writing
+    from wayvane.ingest.options import ReadOptions
+    from wayvane.serving.service import Service
+    from wayvane.serving.tables import answer_files
+    from wayvane.tasks import all_tasks
+
+    known = {each.name: (task, each) for task in all_tasks() for each in task.endpoints}
+    if endpoint not in known:
+        raise Invalid(f"There is no endpoint called {endpoint!r}. There are: {', '.join(known)}.")
+    writing.format_of(out)
+    (task, asked), options = known[endpoint], ReadOptions(**_given(context, ReadOptions))
+    with Home() as home:
+        service = Service(home, [task])
+        for refusal in service.refusals.values():
+            typer.echo(refusal, err=True)
+        table = answer_files(service.live[task.name], asked, _named(files), options, home.settings.now())
+    writing.save(table, out)
+    failed = table["error"].drop_nulls()
+    print(
+        f"Wrote {len(table):,} rows to {out}."
+        + (f" {len(failed):,} have an error, such as: {failed[0]}" if len(failed) else "")
+    )
+
+
+@commands.command()
+def data(kind: Annotated[str | None, Argument(help="One kind only.")] = None, as_json: AsJson = False) -> None:
+    """List the stored routes, airports, hubs and cities."""
+    from wayvane.home import Home
+    from wayvane.ingest.catalogue import holding
+    from wayvane.ingest.kinds import KINDS, kind_named
+
+    with Home() as home:
+        holdings = [holding(home, each) for each in ([kind_named(kind)] if kind else KINDS.values())]
+    if as_json:
+        return print(f"[{','.join(each.model_dump_json() for each in holdings)}]")
+    for each in holdings:
+        title = f"{each.kind}: {each.rows:,} rows{', simulated' * each.simulated}"
+        rows = [entry.names | entry.model_dump(exclude={"names"}) for entry in each.entries]
+        print_table(title, rows) if rows else print(title)
+    return None
+
+
+@commands.command()
+def export(
+    kind: Kind, out: Out, first: Annotated[datetime | None, First] = None, last: Annotated[datetime | None, Last] = None
+) -> None:
+    """Write stored rows to a file."""
+    from wayvane.home import Home
+    from wayvane.ingest import catalogue, writing
+    from wayvane.ingest.kinds import kind_named
+
+    writing.format_of(out)
+    with Home() as home:
+        table = catalogue.exported(home, kind_named(kind), first and first.date(), last and last.date())
+    writing.save(table, out)
+    print(f"Wrote {len(table):,} rows to {out}.")
+
+
+@commands.command()
+def delete(kind: Kind, first: Annotated[datetime, First], last: Annotated[datetime, Last]) -> None:
+    """Delete the stored rows of a range of days."""
+    from wayvane.home import Home
+    from wayvane.ingest.kinds import kind_named
+
+    with Home() as home:
+        print(f"Deleted {home.observations.delete(kind_named(kind).name, first.date(), last.date()):,} rows.")
+
+
+def _given(context: typer.Context, options: Any) -> dict[str, Any]:
+    return {name: value for name, value in context.params.items() if value and name in options.model_fields}
+
+
+def _named(files: list[Path]) -> list[tuple[str, Path]]:
+    return [("standard input", Path("/dev/stdin")) if str(file) == "-" else (str(file), file) for file in files]
+
+
+def _print_report(report: "Imported") -> None:
+    for file in report.files if report.dry_run else ():
+        title = ", ".join(filter(None, (file.file, file.layout, file.encoding)))
+        print_table(title, [{"column": name, "read from": source} for name, source in file.columns.items()])
+    for row in report.bad_rows:
+        print(row)
+    if report.first:
+        print(f"From {report.first} to {report.last}.")
+    for after, before in report.gaps if report.dry_run else ():
+        print(f"Nothing between {after} and {before}.")
+    stored = () if report.dry_run else ("added", "updated", "unchanged", *(["removed"] if report.removed else []))
+    counts = ", ".join(f"{getattr(report, name):,} {name}" for name in (*stored, "skipped", "rejected"))
+    print(f"{report.rows_read:,} rows read: {counts}.{' Nothing was stored.' * report.dry_run}")

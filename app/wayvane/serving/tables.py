@@ -1,0 +1,109 @@
+"""Answering a file of requests: its rows, each followed by the columns of its answer."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import orjson
+import polars as pl
+from pydantic import ValidationError
+
+from wayvane.errors import Invalid, NoModel, Problem, invalid_fields
+from wayvane.ingest.files import Unpacker
+from wayvane.ingest.kind import Cell, Column, Kind
+from wayvane.ingest.kinds import KINDS
+from wayvane.ingest.options import ReadOptions
+from wayvane.ingest.reader import FAULT, Reader
+from wayvane.ingest.sheets import ROW, Sheet
+from wayvane.serving.live import Live
+from wayvane.tasks.schemas import Question
+from wayvane.tasks.task import Endpoint, Reply
+
+CHUNK = 2000
+CELLS = {"date": Cell.DAY, "number": Cell.NUMBER, "integer": Cell.NUMBER, "boolean": Cell.FLAG, "string": Cell.NAME}
+
+
+def answer_files(
+    live: Live, endpoint: Endpoint[Any, Any], named: list[tuple[str, Path]], options: ReadOptions, now: datetime
+) -> pl.DataFrame:
+    kind = _requests_kind(endpoint, KINDS[live.window.task.kinds[0]])
+    with tempfile.TemporaryDirectory(prefix="wayvane-") as scratch:
+        reader = Reader(kind, options, now, Path(scratch))
+        parts, theirs = [], (None, pl.DataFrame())
+        for sheet, requests in reader.read(Unpacker(reader.scratch).files(named)):
+            if theirs[0] is not sheet:
+                theirs = sheet, _own_columns(sheet)  # type: ignore[assignment]
+            answers = _answers(live, endpoint, requests, now)
+            answers = answers.rename({n: f"answer_{n}" for n in answers.columns if n != ROW and n in theirs[1].columns})
+            parts.append(theirs[1].join(answers, on=ROW, maintain_order="right").drop(ROW))
+    if not parts:
+        raise Invalid("There are no requests in the file.")
+    return pl.concat(parts, how="diagonal_relaxed")
+
+
+def _requests_kind(endpoint: Endpoint[Any, Any], observed: Kind) -> Kind:
+    """A request's fields as columns. Those that observations have too are known by the same names."""
+    schema, known = endpoint.question.model_json_schema(), {column.name: column for column in observed.columns}
+    columns = []
+    for name, field in schema["properties"].items():
+        form = field.get("anyOf", [field])[0]
+        cell = CELLS.get(form.get("format"), CELLS.get(form.get("type"), Cell.ANY))
+        columns.append(known.get(name, Column(name, cell))._replace(required=name in schema.get("required", ())))
+    layouts = tuple(type(each)(each.name, each.marks, each.headers, each.date_order) for each in observed.layouts)
+    return Kind(f"{endpoint.name} requests", tuple(columns), layouts=layouts)
+
+
+def _own_columns(sheet: Sheet) -> pl.DataFrame:
+    names = {header: place for place, header in reversed(list(enumerate(sheet.header))) if header}
+    kept = {
+        str(place): header if names[header] == place else f"{header} ({place + 1})"
+        for place, header in enumerate(sheet.header)
+        if header
+    }
+    return sheet.rows.select(ROW, *(pl.col(place).alias(name) for place, name in kept.items())).collect()
+
+
+def _answers(live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, now: datetime) -> pl.DataFrame:
+    def rows(chunk: pl.DataFrame) -> Iterator[dict[str, Any]]:
+        asked = [_question(endpoint, cells) for cells in chunk.drop(ROW).iter_rows(named=True)]
+        replies = iter(live.answer(endpoint, [each for each in asked if isinstance(each, Question)], now))
+        for number, each in zip(chunk[ROW], asked, strict=True):
+            reply: Reply = next(replies) if isinstance(each, Question) else each
+            if isinstance(reply, NoModel):
+                raise reply
+            if isinstance(reply, Problem):
+                yield {ROW: number, "error": reply.detail}
+            else:
+                yield from ({ROW: number} | row | {"error": None} for row in answer_rows(endpoint, reply))
+
+    parts = [pl.DataFrame(list(rows(chunk)), infer_schema_length=None) for chunk in requests.iter_slices(CHUNK)]
+    answers = pl.concat(parts, how="diagonal_relaxed").cast({ROW: pl.UInt32, "error": pl.String})
+    return answers.select(pl.exclude("error"), "error")
+
+
+def answer_rows(endpoint: Endpoint[Any, Any], answer: dict[str, Any]) -> list[dict[str, Any]]:
+    stamp = {key: answer["model"][key] for key in ("method", "version", "simulated")}
+    stamp["warnings"] = " ".join(answer["warnings"]) or None
+    return [row | stamp for row in endpoint.rows(answer) or [{}]]
+
+
+def _question(endpoint: Endpoint[Any, Any], cells: dict[str, Any]) -> Question | Problem:
+    if fault := cells.pop(FAULT):
+        return Invalid(f"{fault['column']}: {fault['value'] or 'the cell'} {fault['cause']}")
+    try:
+        return endpoint.question.model_validate(_given(cells))
+    except ValidationError as error:
+        return invalid_fields(error.errors())
+
+
+def _given(value: Any) -> Any:
+    """Without the nulls that a table pads objects with. A cell may hold a list or an object as JSON."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(value)
+    if isinstance(value, dict):
+        return {key: _given(part) for key, part in value.items() if part is not None}
+    return list(map(_given, value)) if isinstance(value, list) else value

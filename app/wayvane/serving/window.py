@@ -1,0 +1,87 @@
+"""The stored rows that a task keeps in memory, so that a request about the present needs no SQL."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+
+from wayvane.store.observations import Change, Observations
+from wayvane.store.tables import SHAPES
+from wayvane.tasks.task import Task
+
+SLACK = timedelta(7)
+"""How far back a question may look from memory."""
+STRETCH_DAYS = 28
+STRETCHES_KEPT = 3
+
+Stretch = tuple[date, date]
+
+
+class Window:
+    """Immutable: a change in the store gives a new window, which reads only the days that changed."""
+
+    def __init__(
+        self,
+        task: Task[Any, Any],
+        store: Observations,
+        today: date,
+        before: "Window | None" = None,
+        changes: Sequence[Change] = (),
+    ) -> None:
+        self.task, self.store = task, store
+        self.start: date | None = None
+        if task.reach and (span := store.span(task.kinds[0])):
+            start = min(span[1], today) - SLACK - task.reach[0]
+            self.start = start if start > span[0] else None
+        if before and (before.start or date.min) <= (self.start or date.min):
+            self.frames: Mapping[str, pl.DataFrame] = {
+                kind: self._updated(kind, before.frames[kind], changes) for kind in task.kinds
+            }
+        else:
+            self.frames = {kind: store.read(kind, self.start) for kind in task.kinds}
+        self.history = task.history(self.frames)
+        self.simulated = store.simulated(task.kinds)
+        self.newest, self.step = _rhythm(self.frames)
+        self._older = lru_cache(STRETCHES_KEPT)(lambda stretch: _history_of(task, store, stretch))
+        self._loading = threading.Lock()
+
+    def stretch_for(self, first: date, last: date) -> Stretch | None:
+        """The days to load for a question about these; None if they are in memory."""
+        if self.start is None or self.task.reach is None or first - self.task.reach[0] >= self.start:
+            return None
+        return first - timedelta(first.toordinal() % STRETCH_DAYS), last + timedelta(~last.toordinal() % STRETCH_DAYS)
+
+    def history_for(self, stretch: Stretch | None) -> Any:
+        if stretch is None:
+            return self.history
+        with self._loading:
+            return self._older(stretch)
+
+    def _updated(self, kind: str, frame: pl.DataFrame, changes: Sequence[Change]) -> pl.DataFrame:
+        day, start = pl.col(SHAPES[kind].when).cast(pl.Date), self.start or date.min
+        if touched := [change for change in changes if change.kind == kind and change.last_day >= start]:
+            first = max(start, min(change.first_day for change in touched))
+            last = max(change.last_day for change in touched)
+            frame = pl.concat([frame.filter(day < first), self.store.read(kind, first, last), frame.filter(day > last)])
+        return frame.filter(day >= start).rechunk()
+
+
+def _history_of(task: Task[Any, Any], store: Observations, stretch: Stretch) -> Any:
+    assert task.reach
+    first, last = stretch[0] - task.reach[0], stretch[1] + task.reach[1]
+    return task.history({kind: store.read(kind, first, last) for kind in task.kinds})
+
+
+def _rhythm(frames: Mapping[str, pl.DataFrame]) -> tuple[date | None, int]:
+    """The last day with news, and the usual number of days between such days."""
+    news = [
+        frame.select(pl.col(shape.when).filter(pl.col(shape.news).is_not_null()).unique().cast(pl.Date)).to_series()
+        for kind, frame in frames.items()
+        if (shape := SHAPES[kind]).news
+    ]
+    days = pl.concat(news).unique().sort().tail(10)
+    steps = days.diff().drop_nulls().dt.total_days().sort()
+    return days[-1] if len(days) else None, steps[len(steps) // 2] if len(steps) else 1

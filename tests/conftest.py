@@ -1,0 +1,56 @@
+import os
+import secrets
+
+import pytest
+import sqlalchemy as sa
+from hypothesis import HealthCheck, settings
+
+from tests.helpers import Installation
+
+settings.register_profile(
+    "wayvane", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("wayvane")
+
+POSTGRES = os.environ.get("TEST_POSTGRES_URL")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_real_settings():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("WAYVANE_")]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture
+def wayvane(tmp_path):
+    """An empty installation on SQLite."""
+    with Installation(tmp_path) as installation:
+        yield installation
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """A new, empty database of each sort. None stands for the embedded one."""
+    if request.param == "sqlite":
+        yield None
+        return
+    if not POSTGRES:
+        pytest.skip("TEST_POSTGRES_URL names no server")
+    name, admin = (
+        f"test_{secrets.token_hex(6)}",
+        sa.create_engine(POSTGRES, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool),
+    )
+    with admin.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+    yield admin.url.set(database=name).render_as_string(hide_password=False)
+    with admin.connect() as connection:
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def on_each_database(tmp_path, database_url):
+    """An empty installation on SQLite, and again on PostgreSQL."""
+    with Installation(tmp_path, database_url=database_url) as installation:
+        yield installation

@@ -1,0 +1,118 @@
+"""Wayvane as its users reach it, in a throw-away home."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+import httpx
+import pytest
+
+from wayvane.home import Home
+from wayvane.ingest.importing import import_files, import_frame
+from wayvane.ingest.kinds import KINDS
+from wayvane.ingest.options import ImportOptions
+from wayvane.settings import Settings
+from wayvane.tasks import task_named
+from wayvane.training import pipeline
+from wayvane_models.training import Options
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+KEY = "the-admin-key"
+ADMIN = {"Authorization": f"Bearer {KEY}"}
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data is not beside the repository")
+
+
+def until(condition, seconds=120):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        return free.getsockname()[1]
+
+
+class Installation:
+    def __init__(self, folder, **settings):
+        self.folder = folder
+        self.settings = {"home": folder / "home", "admin_key": KEY, "timezone": "UTC"} | settings
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if "home" in vars(self):
+            self.home.database.close()
+
+    @cached_property
+    def home(self):
+        return Home(Settings(**self.settings))
+
+    def env(self, **settings):
+        given = {name: value for name, value in (self.settings | settings).items() if value is not None}
+        return os.environ | {f"WAYVANE_{name.upper()}": str(value) for name, value in given.items()}
+
+    def store(self, kind, frame):
+        return import_frame(self.home, KINDS[kind], frame)
+
+    def load(self, kind, content, name="file.csv", **options):
+        """Import a file with this text or these bytes."""
+        path = self.folder / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return import_files(self.home, KINDS[kind], [(name, path)], ImportOptions(**options))
+
+    def train(self, task, **options):
+        return pipeline.train(self.home, task_named(task), Options(**options))
+
+    def run(self, *words, check=True, **options):
+        """A command, in a process of its own."""
+        command = [sys.executable, "-m", "wayvane", *map(str, words)]
+        done = subprocess.run(command, env=self.env(), cwd=self.folder, capture_output=True, text=True, **options)
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    @contextmanager
+    def started(self, *words, **settings):
+        """A command in the background. It writes to `log`."""
+        with self.log.open("ab") as log:
+            command = [sys.executable, "-m", "wayvane", *map(str, words)]
+            process = subprocess.Popen(command, env=self.env(**settings), cwd=self.folder, stdout=log, stderr=log)
+        try:
+            yield process
+        finally:
+            process.terminate()
+            process.wait(60)
+
+    @property
+    def log(self):
+        return self.folder / "log"
+
+    @contextmanager
+    def serving(self, *words, command="serve", **settings):
+        """A client of a real server, whose process is `client.process`."""
+        port = free_port()
+        with (
+            self.started(command, "--port", port, *words, **settings) as process,
+            httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as client,
+        ):
+
+            def answers():
+                assert process.poll() is None, self.log.read_text()[-3000:]
+                with suppress(httpx.TransportError):
+                    return client.get("/health")
+
+            until(answers, 600)
+            client.process = process
+            yield client
