@@ -1,0 +1,101 @@
+"""Rolling-origin forecasts of the hubs of one frequency, each from what was known at its origin."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from time import perf_counter
+
+import numpy as np
+
+from wayvane_models.flow.blend import blend_weights
+from wayvane_models.flow.boosted import fit_booster
+from wayvane_models.flow.breaks import without_breaks
+from wayvane_models.flow.cases import Case, cases_of
+from wayvane_models.flow.forecaster import Forecaster
+from wayvane_models.flow.frequency import Floats, NotCovered
+from wayvane_models.flow.intervals import Calibration, Distribution
+from wayvane_models.flow.model import BASELINE, BLEND, UNTRAINED, Plan
+from wayvane_models.flow.seasons import shapes_of
+from wayvane_models.flow.series import Series
+from wayvane_models.training import Options
+
+FOLDS = 3
+FEWEST_CASES = 24
+"""With fewer, a blend's weights would be chance."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    forecaster: Forecaster
+
+    def distribution(self, method: str = BLEND) -> Distribution:
+        """As a request would be answered: what a method does not cover, the default does."""
+        plan, forecaster = self.forecaster.plan, self.forecaster
+        weights = {method: 1.0} if method != BLEND and self.is_covered_by(method) else plan.weights
+        return forecaster.distribution(forecaster.blend(weights), plan.calibration)
+
+    def is_covered_by(self, method: str) -> bool:
+        return method == BLEND or method in self.forecaster.covering({method: 1.0})
+
+    def error(self, method: str = BLEND) -> float:
+        return float(self.case.scaled_errors(self.distribution(method).passengers).sum())
+
+
+class Backtest:
+    """At the start of each fold, XGBoost, the blend and the intervals are fitted anew to what came before it."""
+
+    def __init__(self, hubs: Sequence[Series], members: Sequence[str], chronos: str | None, options: Options) -> None:
+        self.hubs, self.members, self.chronos, self.seed = hubs, members, chronos, options.seed
+        self.frequency = hubs[0].frequency
+        self.trials: list[Trial] = []
+        self.seconds = dict.fromkeys(members, 0.0)
+        cases = cases_of(hubs)
+        moments = sorted({case.moment for case in cases})
+        refits = set(moments[:: -(-len(moments) // FOLDS) or 1])
+        for number, case in enumerate(cases):
+            options.progress(f"Backtesting {self.frequency.name} hubs", number / len(cases))
+            if case.moment in refits:
+                refits.remove(case.moment)
+                plan = self.plan(before=case.moment)
+            self._try(case, plan)
+
+    def plan(self, before: np.datetime64 | None = None) -> Plan:
+        hubs, trials = self.hubs, self.trials
+        if before is not None:
+            hubs = [hub.head(hub.steps_before(before)) for hub in hubs]
+            trials = [each for each in trials if each.case.last_time < before]
+        hubs = [without_breaks(hub) for hub in hubs if len(hub)]
+        weights = _weights(trials, self.members) if len(trials) >= FEWEST_CASES else {UNTRAINED: 1.0}
+        if before is None and sum(each.error() - each.error(BASELINE) for each in trials) > 0:
+            weights = {BASELINE: 1.0}
+        booster = fit_booster(hubs, self.seed) if "xgboost" in self.members else None
+        return Plan(weights, _calibration(trials, weights), shapes_of(hubs), booster, self.chronos)
+
+    def _try(self, case: Case, plan: Plan) -> None:
+        forecaster = Forecaster(case.past, len(case.actual), plan)
+        for name in self.members:
+            began = perf_counter()
+            with suppress(NotCovered):
+                forecaster.member(name)
+            self.seconds[name] += perf_counter() - began
+        self.trials.append(Trial(case, forecaster))
+
+
+def _weights(trials: Sequence[Trial], members: Sequence[str]) -> dict[str, float]:
+    errors: dict[str, list[Floats]] = {name: [] for name in members if any(t.is_covered_by(name) for t in trials)}
+    for trial in trials:
+        case = trial.case
+        # A hub that closes or opens errs hugely with every method, and must not settle the weights for the rest.
+        scale = case.scale * max(1.0, float(case.scaled_errors(trial.forecaster.member(UNTRAINED)).mean()) / 2)
+        for name, found in errors.items():
+            found.append(np.nan_to_num(trial.forecaster.blend({name: 1.0}) - case.actual) / scale)
+    return blend_weights({name: np.concatenate(found) for name, found in errors.items()})
+
+
+def _calibration(trials: Sequence[Trial], weights: dict[str, float]) -> Calibration:
+    if not trials:
+        return Calibration()
+    found = [trial.forecaster.distribution(trial.forecaster.blend(weights), Calibration()) for trial in trials]
+    errors = [each.errors(trial.case.actual) for each, trial in zip(found, trials, strict=True)]
+    return Calibration.fit(np.concatenate(errors), np.concatenate([each.kinds for each in found]))

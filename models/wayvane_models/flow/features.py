@@ -1,0 +1,127 @@
+"""What XGBoost knows of a step to forecast. Nothing at or after a row's origin reaches that row."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayvane_models.calendars import Days
+from wayvane_models.flow.almanac import Almanac, ordinary_values
+from wayvane_models.flow.arrays import at, both_known, row_means, row_medians, window_means
+from wayvane_models.flow.frequency import DAILY, DAY, HOUR, HOURLY, MONTHLY, WEEKLY, Floats, Steps
+from wayvane_models.flow.series import Series
+
+WINDOWS = {HOURLY: (2, 6, 24, 72, 168, 336), DAILY: (1, 3, 7, 14, 28), WEEKLY: (1, 4, 13, 52), MONTHLY: (1, 3, 6, 12)}
+SEASONS_BACK = np.arange(1, 9)
+
+
+class Rows:
+    """A row for each pair of an origin, the first step that is not known, and a target.
+
+    XGBoost predicts the log ratio to `base`, the usual traffic of the target's slot (its hour of the week, weekday,
+    week or month). Most features are log ratios too, so that hubs of any size learn from each other.
+    """
+
+    def __init__(self, series: Series, origins: Steps, targets: Steps) -> None:
+        self.series, self.origins, self.targets = series, origins, targets
+        self.values, self.season, self.per_day = series.values, series.frequency.season, series.frequency.per_day
+        self.ordinary = ordinary_values(series)
+        self.usual = _usual(self.values, self.ordinary, self.season, depth=4 if self.per_day else 1)
+        self.slots = self._next(targets, self.season)
+        self.level = window_means(self.values, origins, max(self.season, 28 if self.per_day else 0))
+        self.cushion = series.frequency.cushion * self.level + 1e-9
+        self.base = self.usual[self.slots]
+
+    def features(self) -> NDArray[np.float32]:
+        almanac, days = Almanac(self.series, self.targets), self.series.first_days(self.targets)
+        columns = [self.targets - self.origins, (days - days.astype("M8[Y]")) // DAY, *self._lately()]
+        if self.per_day:
+            columns += [*self._other_years(almanac), *self._day(almanac)]
+        else:
+            last_year = Almanac(self.series, self.slots - self.season)
+            columns += [almanac.share(almanac.holiday), last_year.share(last_year.holiday)]
+        if self.per_day > 1:
+            columns += [(self.series.times(self.targets) - days) // HOUR, *self._same_hour()]
+        return np.column_stack(columns).astype(np.float32)
+
+    def change(self, new: Floats, old: Floats | None = None) -> Floats:
+        return np.log((new + self.cushion) / ((self.base if old is None else old) + self.cushion))
+
+    def _next(self, steps: Steps, cycle: int) -> Steps:
+        """The first step from the origin on that has the same place in the cycle."""
+        return self.origins + (steps - self.origins) % cycle
+
+    def _lately(self) -> Iterator[Floats]:
+        same_slot = self.slots[:, None] - self.season * SEASONS_BACK
+        yield from (np.log1p(self.level), self.change(self.level), self.change(row_means(at(self.ordinary, same_slot))))
+        yield from map(self.change, at(self.values, same_slot[:, :4]).T)
+        yield from (self.change(self.usual[self._next(self.targets + shift, self.season)]) for shift in (-1, 1))
+        for seen in (self.values, self.ordinary) if self.per_day else (self.values,):
+            pair = both_known(seen, self.usual[: len(seen)])
+            for width in WINDOWS[self.series.frequency]:
+                yield self.change(*(window_means(part, self.origins, width) for part in pair))
+
+    def _other_years(self, almanac: Almanac) -> Iterator[Floats]:
+        """How far the same day, or the same day of the same feast, was from what was usual as long before it."""
+        year = 364 * self.per_day
+        for back in (year, 2 * year, self.per_day * _days_since_last_feast(almanac)):
+            earlier = np.where(self.targets - back < self.origins, self.targets - back, -1)
+            yield self.change(at(self.values, earlier), at(self.usual, self.slots - back))
+        then = window_means(self.ordinary, np.minimum(self.targets - year + self.season, self.origins), 2 * self.season)
+        yield self.change(then, window_means(self.ordinary, self.origins - year, 4 * self.season))
+
+    def _day(self, almanac: Almanac) -> Iterator[NDArray[Any]]:
+        weekdays = almanac.weekdays()[almanac.day]
+        yield weekdays
+        for weekday in (2, 4, 5, 6):  # a day near a holiday is often like one of these
+            yield self.change(self.usual[self._next(self.targets + (weekday - weekdays) * self.per_day, self.season)])
+        for calendar in (almanac.calendars[0], almanac.calendars[-1]):
+            yield from _place_in_calendar(calendar, almanac.day)
+
+    def _same_hour(self) -> Iterator[Floats]:
+        steps = self._next(self.targets, 24)[:, None] - 24 * np.arange(1, 15)
+        seen, usual = at(self.values, steps), at(self.usual, steps)
+        yield from (self.change(row_means(seen[:, :days]), row_means(usual[:, :days])) for days in (1, 3, 7, 14))
+        yield self.change(row_medians(seen[:, :7]))
+
+
+def _usual(values: Floats, ordinary: Floats, season: int, depth: int) -> Floats:
+    """For each step, the median of the last `depth` ordinary values of its slot; failing those, of any."""
+    same_slot = np.arange(len(values) + season)[:, None] - season * SEASONS_BACK
+    earlier = at(ordinary, same_slot)
+    earlier[np.cumsum(~np.isnan(earlier), axis=1) > depth] = np.nan
+    usual = row_medians(earlier)
+    return np.where(np.isnan(usual), row_medians(at(values, same_slot)), usual)
+
+
+def _days_since_last_feast(almanac: Almanac) -> Steps:
+    """For days near a feast, how long ago it was last held; for the others, 0."""
+    feasts = sorted(
+        (start, start - previous)
+        for calendar in almanac.calendars
+        for starts in calendar.feasts.values()
+        for previous, start in pairwise(starts)
+    )
+    if not feasts:
+        return np.zeros_like(almanac.day)
+    starts, gaps = np.array(feasts).T
+    nearest = np.searchsorted((starts[1:] + starts[:-1]) / 2, almanac.day)
+    return np.where(np.abs(almanac.day - starts[nearest]) <= 7, gaps[nearest], 0)
+
+
+def _place_in_calendar(calendar: Days, days: Steps) -> list[NDArray[Any]]:
+    since_work, until_work = _since_and_until(~calendar.off)
+    since_holiday, until_holiday = _since_and_until(calendar.holiday)
+    days_off = since_work + until_work
+    columns = (calendar.make_up, since_holiday, until_holiday, since_work, until_work)
+    return [column[days] for column in columns] + [days_off[days + shift] for shift in (-1, 0, 1)]
+
+
+def _since_and_until(marked: NDArray[np.bool_]) -> tuple[Steps, Steps]:
+    """For each day, the days since the last marked one and until the next, up to 10."""
+    days = np.arange(len(marked))
+    last = np.maximum.accumulate(np.where(marked, days, -10))
+    following = np.minimum.accumulate(np.where(marked, days, len(days) + 10)[::-1])[::-1]
+    return (days - last).clip(max=10), (following - days).clip(max=10)

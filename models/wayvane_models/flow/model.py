@@ -1,0 +1,54 @@
+"""What training keeps."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from wayvane_models.boosting import Booster
+from wayvane_models.flow.frequency import Frequency
+from wayvane_models.flow.intervals import Calibration
+from wayvane_models.flow.seasons import Shapes
+
+BASELINE, UNTRAINED, BLEND = "seasonal-naive", "gaussian-process", "blend"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How the hubs of one frequency are forecast. The defaults need no training."""
+
+    weights: dict[str, float] = field(default_factory=lambda: {UNTRAINED: 1.0})
+    calibration: Calibration = field(default_factory=Calibration)
+    shapes: Shapes = field(default_factory=dict)
+    booster: Booster | None = None
+    chronos: str | None = None
+    """Where Chronos-2 is loaded from, if it took part."""
+
+
+@dataclass(frozen=True)
+class FlowModel:
+    plans: dict[str, Plan] = field(default_factory=dict)
+    """By the frequency's name."""
+
+    def plan(self, frequency: Frequency) -> Plan:
+        return self.plans.get(frequency.name) or Plan()
+
+    def save(self, folder: Path) -> None:
+        described = {}
+        for name, plan in self.plans.items():
+            described[name] = vars(plan) | {"calibration": plan.calibration.quantiles, "booster": bool(plan.booster)}
+            if plan.booster:
+                plan.booster.save(folder / f"{name}.ubj")
+        (folder / "flow.json").write_text(json.dumps(described))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        plans = {}
+        for name, plan in json.loads((folder / "flow.json").read_text()).items():
+            booster = Booster.load(folder / f"{name}.ubj") if plan["booster"] else None
+            plans[name] = Plan(**plan | {"calibration": Calibration(plan["calibration"]), "booster": booster})
+        return cls(plans)
+
+
+def name_of(weights: dict[str, float]) -> str:
+    return BLEND if len(weights) > 1 else next(iter(weights))
