@@ -8,7 +8,7 @@ from wayvane.errors import Invalid
 if TYPE_CHECKING:
     from wayvane.tasks.task import Task
 
-NAMES: tuple[str, ...] = ()
+NAMES: tuple[str, ...] = ("flow",)
 
 
 def task_named(name: str) -> "Task[Any, Any]":

@@ -9,6 +9,7 @@ FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Day = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY)]
+Count = Annotated[float, Field(ge=0, le=1e15)]
 
 
 class Question(BaseModel):

@@ -65,8 +65,9 @@ def _unrest(series: Series, steps: Steps, surprises: Floats, horizon: int) -> Fl
     weights = np.exp((steps - steps[-1]) / (CONTEXT[series.frequency] / 6)) * (steps > 0)
     overall = (weights @ sizes + 2 * 1.5) / (weights.sum() + 2)  # a short series leans on a wide guess
     slots = series.frequency.per_day or 1
+    doubt = 1 + 0.3 * min(series.frequency.season / len(steps), 1)  # few surprises tell little of their size
     by_slot = np.bincount(steps % slots, weights * sizes, slots) + 2 * overall
-    return (by_slot / (np.bincount(steps % slots, weights, slots) + 2))[series.ahead(horizon) % slots]
+    return doubt * (by_slot / (np.bincount(steps % slots, weights, slots) + 2))[series.ahead(horizon) % slots]
 
 
 def _with_daily_totals(series: Series, ahead: Floats) -> Floats:

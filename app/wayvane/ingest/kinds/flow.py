@@ -16,7 +16,7 @@ TIMES = (
 
 
 @lru_cache(1024)
-def _comes_twice(moment: datetime) -> bool:
+def comes_twice(moment: datetime) -> bool:
     """Whether clocks are put back over this moment anywhere."""
     if moment.hour not in (23, 0, 1, 2, 3):
         return False
@@ -27,7 +27,7 @@ def _comes_twice(moment: datetime) -> bool:
 def _repeated_by_summer_time(repeats: pl.DataFrame) -> pl.Series:
     """Two rows for an hour that comes twice. A hub with two rows for many steps has them for another reason."""
     rare = repeats.select((pl.col("rows") == 2) & (pl.len().over("hub", pl.col("timestamp").dt.truncate("1mo")) <= 2))
-    return pl.Series([few and _comes_twice(time) for few, time in zip(rare["rows"], repeats["timestamp"], strict=True)])
+    return pl.Series([few and comes_twice(time) for few, time in zip(rare["rows"], repeats["timestamp"], strict=True)])
 
 
 FLOW = Kind(

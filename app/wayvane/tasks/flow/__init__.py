@@ -1,0 +1,35 @@
+"""Passenger flow at hubs."""
+
+from wayvane.tasks.flow.answers import answer, forecast_rows
+from wayvane.tasks.flow.demo import simulated_flow
+from wayvane.tasks.flow.schemas import FlowAnswer, FlowQuestion
+from wayvane.tasks.replies import one_by_one
+from wayvane.tasks.task import Endpoint, Task
+from wayvane_models import flow
+
+TASK = Task(
+    name="flow",
+    kinds=("flow",),
+    methods=flow.METHODS,
+    history=lambda frames: flow.History(frames["flow"]),
+    train=flow.train,
+    backtest=flow.compare,
+    load=flow.FlowModel.load,
+    score=flow.score,
+    endpoints=(
+        Endpoint(
+            name="flow",
+            path="/flow/forecast",
+            summary="Forecast a hub's passengers",
+            question=FlowQuestion,
+            answer=FlowAnswer,
+            respond=one_by_one(answer),
+            rows=forecast_rows,
+            example=lambda today: {"hub": "Border Crossing", "horizon": 7, "levels": [80], "capacity": 150_000},
+            quick=False,
+            cached=True,
+        ),
+    ),
+    demo=lambda today: {"flow": simulated_flow(today)},
+    settings=flow.SETTINGS,
+)

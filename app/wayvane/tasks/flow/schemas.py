@@ -1,0 +1,119 @@
+"""The request and the answer of `/flow/forecast`."""
+
+import re
+from datetime import date, datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from wayvane.tasks.schemas import FIRST_DAY, LAST_DAY, Answer, Count, Name, Question
+from wayvane_models.calendars import has_calendar
+from wayvane_models.flow.frequency import FREQUENCIES
+
+FEWEST_POINTS, MOST_POINTS = 4, 100_000
+HORIZONS = ", ".join(f"{each.name} {each.horizon} (at most {each.longest_horizon})" for each in FREQUENCIES.values())
+
+
+def _month_as_day(value: Any) -> Any:
+    if isinstance(value, int | float):
+        raise ValueError("write a time, date or month as text, such as 2026-02-17")
+    return f"{value}-01" if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d", value) else value
+
+
+def _in_range(moment: datetime) -> datetime:
+    if not FIRST_DAY <= moment.date() <= LAST_DAY:
+        raise ValueError(f"it must be from {FIRST_DAY} to {LAST_DAY}")
+    return moment
+
+
+LocalTime = Annotated[datetime, BeforeValidator(_month_as_day), AfterValidator(_in_range)]
+
+
+class Observation(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    timestamp: LocalTime = Field(description="The hub's local time; an offset is not applied.")
+    passengers: Count | None = Field(description="Null if unknown.")
+
+
+class FlowQuestion(Question):
+    hub: Name | None = Field(None, description="A stored hub.")
+    history: list[Observation] | None = Field(
+        None, min_length=FEWEST_POINTS, max_length=MOST_POINTS, description="In place of `hub`; it needs no training."
+    )
+    calendars: list[Name] | None = Field(
+        None, max_length=8, description="The ISO 3166 codes whose holidays matter. They replace a stored hub's."
+    )
+    horizon: int | None = Field(None, ge=1, description=f"The number of steps. By default: {HORIZONS}.")
+    levels: list[Annotated[float, Field(gt=0, le=99.99)]] = Field(
+        [80, 95], max_length=20, description="The intervals' probabilities, in percent."
+    )
+    capacity: Count | None = Field(None, description="Passengers in one step, for the chance of exceeding them.")
+    as_of: LocalTime | None = Field(None, description="Use no observation stamped later. A date means its end.")
+
+    @field_validator("as_of", mode="before")
+    @classmethod
+    def _end_of_day(cls, value: Any) -> Any:
+        return f"{value}T23:59:59" if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value) else value
+
+    @field_validator("calendars", "levels", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return value.replace(",", " ").split()
+        return [value] if isinstance(value, int | float) else value
+
+    @field_validator("calendars")
+    @classmethod
+    def _known_calendars(cls, codes: list[str] | None) -> list[str] | None:
+        for code in codes or ():
+            if not has_calendar(code.upper()):
+                raise ValueError(f"no holidays are known for {code!r}; use ISO 3166 codes such as CN or AU-NSW")
+        return codes and list(dict.fromkeys(code.upper() for code in codes))
+
+    @model_validator(mode="after")
+    def _one_series(self) -> Self:
+        if (self.hub is None) == (self.history is None):
+            raise ValueError("give either `hub` or `history`")
+        return self
+
+
+class Point(BaseModel):
+    timestamp: datetime
+    passengers: float = Field(description="The median, in the unit of the observations.")
+    intervals: dict[str, tuple[float, float]] = Field(description="By level.")
+    over_capacity_probability: float | None = Field(None, description="If a `capacity` was given.")
+
+
+class Peak(BaseModel):
+    timestamp: datetime
+    passengers: float
+
+
+class Holiday(BaseModel):
+    date: date
+    name: str
+    calendar: str
+    day_off: bool = Field(description="False for a make-up workday.")
+
+
+class GreyFit(BaseModel):
+    """GM(1,1)'s `x(k) + a·z(k) = b`, and its checks of the points after the third."""
+
+    a: float
+    b: float
+    points: int
+    smoothness_ratios: list[float | None] = Field(description="They should be under 0.5.")
+    class_ratios: list[float | None] = Field(description="They should be between 1 and 1.5.")
+    checks_passed: bool
+    in_sample_error: float | None = Field(description="The fit's mean relative error. A forecast's is larger.")
+
+
+class FlowAnswer(Answer):
+    hub: str | None
+    frequency: Literal["hourly", "daily", "weekly", "monthly"]
+    points: list[Point]
+    peak: Peak
+    holidays: list[Holiday]
+    weights: dict[str, float] = Field(description="The methods behind the forecast.")
+    grey: GreyFit | None = Field(description="For `gm11` and `grey-bp`.")
