@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.options import ReadOptions
 from wayvane.ingest.reader import FAULT, Reader
 from wayvane.ingest.sheets import ROW, Sheet
+from wayvane.serving.bulk import answer_in_bulk
 from wayvane.serving.live import Live
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Endpoint, Reply
@@ -32,13 +34,13 @@ def answer_files(
     kind = _requests_kind(endpoint, KINDS[live.window.task.kinds[0]])
     with tempfile.TemporaryDirectory(prefix="wayvane-") as scratch:
         reader = Reader(kind, options, now, Path(scratch))
-        parts, theirs = [], (None, pl.DataFrame())
-        for sheet, requests in reader.read(Unpacker(reader.scratch).files(named)):
-            if theirs[0] is not sheet:
-                theirs = sheet, _own_columns(sheet)  # type: ignore[assignment]
-            answers = _answers(live, endpoint, requests, now)
-            answers = answers.rename({n: f"answer_{n}" for n in answers.columns if n != ROW and n in theirs[1].columns})
-            parts.append(theirs[1].join(answers, on=ROW, maintain_order="right").drop(ROW))
+        parts = []
+        # A sheet is answered as a whole, so that each stretch of history is loaded once.
+        for _, chunks in groupby(reader.read(Unpacker(reader.scratch).files(named)), lambda chunk: id(chunk[0])):
+            sheets, requests = zip(*chunks, strict=True)
+            theirs, answers = _own_columns(sheets[0]), _answers(live, endpoint, pl.concat(requests), now)
+            answers = answers.rename({n: f"answer_{n}" for n in answers.columns if n != ROW and n in theirs.columns})
+            parts.append(theirs.join(answers, on=ROW, maintain_order="right").drop(ROW))
     if not parts:
         raise Invalid("There are no requests in the file.")
     return pl.concat(parts, how="diagonal_relaxed")
@@ -79,9 +81,12 @@ def _answers(live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, n
             else:
                 yield from ({ROW: number} | row | {"error": None} for row in answer_rows(endpoint, reply))
 
-    parts = [pl.DataFrame(list(rows(chunk)), infer_schema_length=None) for chunk in requests.iter_slices(CHUNK)]
+    parts = [part.with_columns(error=None) for part in answer_in_bulk(live, endpoint, requests, now)]
+    for part in parts:
+        requests = requests.join(part, on=ROW, how="anti", maintain_order="left")
+    parts += [pl.DataFrame(list(rows(chunk)), infer_schema_length=None) for chunk in requests.iter_slices(CHUNK)]
     answers = pl.concat(parts, how="diagonal_relaxed").cast({ROW: pl.UInt32, "error": pl.String})
-    return answers.select(pl.exclude("error"), "error")
+    return answers.sort(ROW, maintain_order=True).select(pl.exclude("error"), "error")
 
 
 def answer_rows(endpoint: Endpoint[Any, Any], answer: dict[str, Any]) -> list[dict[str, Any]]:

@@ -65,6 +65,12 @@ class Endpoint(Generic[H, M]):
     """Whether the question is flat enough to be asked by GET too."""
     cached: bool = False
     """Whether an answer stands for the rest of the day, unless the data or the model changes."""
+    respond_in_bulk: Callable[[pl.DataFrame, Context[H, M]], pl.DataFrame] | None = None
+    """A quicker way through a file, for flat questions that centre on the day in their observations' day column.
+
+    It takes a `row` number and a column of valid values for each field, and gives `row` and the answer's columns.
+    The rows that it leaves out go to `respond`.
+    """
 
 
 @dataclass(frozen=True)

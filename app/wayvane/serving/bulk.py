@@ -1,0 +1,53 @@
+"""The quick way through a file of requests, for endpoints that can answer whole columns."""
+
+from collections import defaultdict
+from datetime import date, datetime
+from typing import Annotated, Any
+
+import polars as pl
+from pydantic import TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+
+from wayvane.ingest.reader import FAULT
+from wayvane.ingest.sheets import ROW
+from wayvane.serving.live import Live
+from wayvane.serving.window import Stretch
+from wayvane.store.tables import SHAPES
+from wayvane.tasks.task import Endpoint
+
+
+def answer_in_bulk(
+    live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, now: datetime
+) -> list[pl.DataFrame]:
+    """Tables of answers by `ROW`. They leave out faulty requests, which get their errors one by one."""
+    if endpoint.respond_in_bulk is None:
+        return []
+    questions = requests.filter(pl.col(FAULT).is_null()).drop(FAULT).rename({ROW: "row"})
+    for name, field in endpoint.question.model_fields.items():
+        questions = _validated(questions, name, field)
+    when = SHAPES[live.window.task.kinds[0]].when
+    days: dict[Stretch | None, list[date]] = defaultdict(list)
+    for day in questions[when].unique().sort():
+        days[live.window.stretch_for(day, day)].append(day)
+    return [
+        endpoint.respond_in_bulk(questions.filter(pl.col(when).is_in(its)), live.context(stretch, now)).rename(
+            {"row": ROW}
+        )
+        for stretch, its in days.items()
+    ]
+
+
+def _validated(questions: pl.DataFrame, name: str, field: FieldInfo) -> pl.DataFrame:
+    """The rows whose cell is valid, with its value as a request would hold it. Each distinct cell is checked once."""
+    rules: Any = Annotated[(field.annotation, *field.metadata, None)]
+    checker = TypeAdapter(rules)
+    cells = questions[name].unique()
+    values, valid = [], []
+    for cell in cells:
+        try:
+            values.append(field.default if cell is None and not field.is_required() else checker.validate_python(cell))
+            valid.append(True)
+        except ValidationError:
+            valid.append(False)
+    known = pl.DataFrame({name: cells.filter(pl.Series(valid, dtype=pl.Boolean)), "#value": values})
+    return questions.join(known, on=name, nulls_equal=True).drop(name).rename({"#value": name})
