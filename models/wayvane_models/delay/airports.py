@@ -1,0 +1,66 @@
+"""Where airports are, and what their clocks say."""
+
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from functools import cache, lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import airportsdata
+import numpy as np
+
+from wayvane_models.delay.units import DAY, EPOCH, Floats, Ints
+
+EARTH_RADIUS_MILES = 3959
+UNKNOWN = 0
+"""The number of any airport that `airportsdata` does not list."""
+
+
+class Atlas:
+    """The world's airports, numbered so that a column of them can be looked up at once."""
+
+    def __init__(self, airports: Mapping[str, Any]) -> None:
+        listed = [{"iata": "", "icao": "", "tz": "UTC", "lat": np.nan, "lon": np.nan}, *airports.values()]
+        self.numbers = {airport[code]: number for code in ("icao", "iata") for number, airport in enumerate(listed)}
+        self.numbers.pop("")
+        self.zone_names, self.zones = np.unique([airport["tz"] for airport in listed], return_inverse=True)
+        self.places = np.array([[airport[axis] for airport in listed] for axis in ("lat", "lon")], np.float32)
+
+    def number(self, code: str) -> int:
+        return self.numbers.get(code, UNKNOWN)
+
+    def miles(self, origin: Ints, destination: Ints) -> Floats:
+        start, end = np.radians(self.places[:, origin]), np.radians(self.places[:, destination])
+        north, east = np.sin((end - start) / 2) ** 2
+        return 2 * EARTH_RADIUS_MILES * np.arcsin(np.sqrt(north + np.cos(start[0]) * np.cos(end[0]) * east))
+
+    def to_utc(self, airport: Ints, local: Ints) -> Ints:
+        """Minutes since 1970 on the airports' clocks, as UTC. Of a repeated hour, the first pass is meant."""
+        day, minute = np.divmod(local, DAY)
+        change, before, after = _for_each(_offsets, day * len(self.zone_names) + self.zones[airport]).T
+        return local - np.where(minute < change, before, after)
+
+
+@cache
+def atlas() -> Atlas:
+    return Atlas(airportsdata.load("IATA"))
+
+
+@lru_cache(65536)
+def _offsets(day_and_zone: int) -> tuple[int, int, int]:
+    """The minute at which a day's offset from UTC changes, and the offset before and after it."""
+    day, zone = divmod(day_and_zone, len(atlas().zone_names))
+    clock = ZoneInfo(atlas().zone_names[zone])
+
+    def offset(minute: int) -> int:
+        return (clock.utcoffset(EPOCH + timedelta(day, minutes=minute)) or timedelta()) // timedelta(minutes=1)
+
+    before, after = offset(0), offset(DAY - 1)
+    return next(minute for minute in range(DAY) if offset(minute) == after), before, after
+
+
+def _for_each(function: Callable[[int], tuple[int, int, int]], keys: Ints) -> Ints:
+    if len(keys) < 100:  # Finding the distinct keys would cost more than it saves.
+        return np.array([function(key) for key in keys.tolist()], np.int64).reshape(-1, 3)
+    distinct, position = np.unique(keys, return_inverse=True)
+    return np.array([function(key) for key in distinct.tolist()])[position]

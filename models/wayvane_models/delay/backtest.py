@@ -1,0 +1,142 @@
+"""Forecasts of past flights at fixed leads, from what was known then, and how they fared."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from wayvane_models.delay.cases import Cases
+from wayvane_models.delay.flights import LATE, Flights
+from wayvane_models.delay.history import History
+from wayvane_models.delay.model import PRIOR, DelayModel, Forecast
+from wayvane_models.delay.scoring import auc, calibration_error, log_loss, ranked_probability_score, reliability
+from wayvane_models.delay.timeline import paired
+from wayvane_models.delay.units import DAY, HOUR, NEVER, Floats, Ints, to_minutes
+from wayvane_models.training import ERRORS, Table
+
+LEADS = {"schedule alone": 7 * DAY, "a day ahead": DAY, "two hours": 2 * HOUR, "after pushback": None}
+FLIGHTS = 60_000
+Row = dict[str, str | int | float | None]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each method's forecasts of the same flights at one lead."""
+
+    lead: str
+    flights: Flights
+    as_of: Ints
+    cuts: Ints
+    forecasts: dict[str, Forecast]
+
+    @classmethod
+    def run(cls, model: DelayModel, history: History, since: int, methods: list[str]) -> list[Self]:
+        """`since` is when the model's training data ends. No forecast is made before it."""
+        flights = history.flights[(history.flights.settled < NEVER) & (history.flights.due >= since)]
+        # A flight's own hash chooses it, so that two models' trials share their flights.
+        flights = flights[np.sort(paired(flights.service, flights.flight_date).argsort()[:FLIGHTS])]
+        trials = []
+        for name, lead in LEADS.items():
+            as_of = flights.left if lead is None else flights.due - lead
+            made = np.maximum(as_of, since) if name == "schedule alone" else as_of  # It is the same whenever made.
+            rows = (made >= since) & (made < flights.settled)
+            if (flights.landed[rows] < NEVER).any():
+                cases = Cases.at(history, flights[rows], as_of[rows])
+                forecasts = {method: model.forecast(history, cases, method) for method in (PRIOR, *methods)}
+                trials.append(cls(name, cases.flights, made[rows], model.cuts, forecasts))
+        return trials
+
+    @property
+    def arrived(self) -> Ints:
+        return np.flatnonzero(self.flights.landed < NEVER)
+
+    @property
+    def grades(self) -> Ints:
+        return np.digitize(self.flights.arr_delay[self.arrived], self.cuts)
+
+    def errors(self, method: str) -> Floats:
+        return ranked_probability_score(self.forecasts[method].probabilities[self.arrived], self.grades)
+
+    def grade_scores(self, method: str) -> Row:
+        forecast, grades = self.forecasts[method], self.grades
+        probabilities, chances = forecast.probabilities[self.arrived], forecast.late[self.arrived]
+        late = self.flights.arr_delay[self.arrived] >= LATE
+        return {
+            "flights": len(grades),
+            "skill": float(1 - self.errors(method).sum() / self.errors(PRIOR).sum()),
+            "log loss": log_loss(probabilities, grades),
+            "AUC": auc(chances, late),
+            "calibration error": calibration_error(chances, late)
+            if method != PRIOR
+            else float(abs(chances[0] - late.mean())),
+            "accuracy": float((probabilities.argmax(axis=1) == grades).mean()),
+            "always on time": float((grades == 0).mean()),
+        }
+
+    def other_scores(self, method: str) -> Row:
+        forecast, cancelled = self.forecasts[method], self.flights.cancelled
+        delays = self.flights.arr_delay[self.arrived]
+        median, p90 = forecast.quantiles[self.arrived].T
+        return {
+            "error of median": float(np.abs(delays - median).mean()),
+            "within p90": float((delays <= p90).mean()),
+            "cancellation AUC": auc(forecast.cancellation, cancelled),
+            "cancellations expected": float(forecast.cancellation.sum()),
+            "cancelled": int(cancelled.sum()),
+            "diverted": int(self.flights.diverted.sum()),
+        }
+
+    def calibration(self, method: str) -> list[Row]:
+        tenths = reliability(self.forecasts[method].late[self.arrived], self.flights.arr_delay[self.arrived] >= LATE)
+        numbers = range(1, len(tenths) + 1)
+        return [
+            {"lead": self.lead, "share": name} | dict(zip(map(str, numbers), shares, strict=True))
+            for name, shares in zip(("forecast", "observed"), zip(*tenths, strict=True), strict=True)
+        ]
+
+    def confusion(self, method: str, labels: list[str]) -> list[Row]:
+        said, grades = self.forecasts[method].probabilities[self.arrived].argmax(axis=1), self.grades
+        return [
+            {"lead": self.lead, "actual": label}
+            | dict(zip(labels, np.bincount(said[grades == grade], minlength=len(labels)).tolist(), strict=True))
+            for grade, label in enumerate(labels)
+        ]
+
+
+def errors(trials: list[Trial], method: str) -> pl.DataFrame:
+    """The ranked probability scores in the schema `ERRORS`, by the hour in which the forecasts were made."""
+    frames = [
+        pl.DataFrame(
+            [trial.as_of[trial.arrived] // HOUR * 3_600_000_000, trial.errors(method), trial.errors(PRIOR)],
+            ERRORS.names()[:3],
+            orient="col",
+        ).with_columns(cases=1)
+        for trial in trials
+    ]
+    cases = pl.concat([ERRORS.to_frame(), *(frame.cast(ERRORS) for frame in frames)])
+    return cases.group_by("moment").sum().sort("moment")
+
+
+def score(model: DelayModel, history: History, since: datetime) -> pl.DataFrame:
+    return errors(Trial.run(model, history, to_minutes(since), [model.default]), model.default)
+
+
+def report(trials: list[Trial], method: str, labels: list[str]) -> list[Table]:
+    """The scores of every method, then the calibration and the confusion matrix of one."""
+    pairs: list[tuple[Trial, str, Row]] = [
+        (trial, name, {"lead": trial.lead, "method": name}) for trial in trials for name in trial.forecasts
+    ]
+    return [
+        Table("Grades of flights that arrived", [head | trial.grade_scores(name) for trial, name, head in pairs]),
+        Table("Minutes and cancellations", [head | trial.other_scores(name) for trial, name, head in pairs]),
+        Table(
+            f"Calibration of {method}: {LATE} minutes late or more, by tenth of the flights",
+            [row for trial in trials for row in trial.calibration(method)],
+        ),
+        Table(
+            f"Confusion matrix of {method}: flights by the grade forecast",
+            [row for trial in trials for row in trial.confusion(method, labels)],
+        ),
+    ]

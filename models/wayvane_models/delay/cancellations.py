@@ -1,0 +1,34 @@
+"""The chance that a flight is cancelled, which every learned method shares."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from wayvane_models.delay.curves import sigmoid
+from wayvane_models.delay.network import Network
+from wayvane_models.delay.samples import Sample, table
+from wayvane_models.delay.units import Columns, Floats
+
+BLIND_TO = ("aircraft.", "departure.")
+"""History lacks the aircraft of cancelled flights, and never shows them overdue. Neither may pass for a sign."""
+
+
+@dataclass(frozen=True)
+class Cancellations:
+    names: list[str]
+    network: Network
+
+    @classmethod
+    def fit(cls, sample: Sample, seed: int) -> Self:
+        sample = sample[sample.cases.moment < sample.cases.flights.due]
+        names = [name for name in sample.features if not name.startswith(BLIND_TO)]
+        cancelled = sample.cases.flights.cancelled[:, None].astype(np.float32)
+        return cls(names, Network.fit(table(sample.features, names), cancelled, (8,), 0.8, seed))
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(saved["names"], Network.from_json(saved["network"]))
+
+    def chances(self, features: Columns) -> Floats:
+        return sigmoid(self.network.predict(table(features, self.names))[:, 0])

@@ -1,0 +1,63 @@
+"""What `wayvane train delay --set NAME=VALUE` can change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Self
+
+import numpy as np
+
+from wayvane_models.delay.scoring import ranked_probability_score
+from wayvane_models.delay.units import DAY, Floats, Ints
+from wayvane_models.training import Options, TrainingError
+from wayvane_models.tuning import Loss, Map, Vector, gwogoa
+
+DEFAULTS = {"cuts": "15,60,120,240", "fitness": "rps", "population": "10", "iterations": "20"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    cuts: Ints
+    fitness: str
+    population: int
+    iterations: int
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        given = DEFAULTS | dict(options.settings)
+        if unknown := sorted(given.keys() - DEFAULTS.keys()):
+            raise TrainingError(f"There is no setting {unknown[0]!r}. The settings are: {', '.join(DEFAULTS)}.")
+        cuts = np.array([_whole("cuts", cut, 1, DAY) for cut in given["cuts"].split(",")])
+        if len(cuts) != 4 or (np.diff(cuts) <= 0).any():
+            raise TrainingError(f"cuts must be four rising numbers of minutes, such as {DEFAULTS['cuts']}.")
+        if given["fitness"] not in ("rps", "accuracy"):
+            raise TrainingError(f"fitness must be rps or accuracy, not {given['fitness']!r}.")
+        population = _whole("population", given["population"], 3, 100)
+        return cls(cuts, given["fitness"], population, _whole("iterations", given["iterations"], 0, 1000))
+
+    def loss(self, probabilities: Floats, delays: Floats) -> float:
+        """What tuning minimises. Accuracy is the paper's fitness, but it rewards always saying "on time"."""
+        grades = np.digitize(delays, self.cuts)
+        if self.fitness == "accuracy":
+            return float((probabilities.argmax(axis=1) != grades).mean())
+        return float(ranked_probability_score(probabilities, grades).mean())
+
+    def search(
+        self, loss: Loss, bounds: Sequence[tuple[float, float]], options: Options, step: str, map: Map
+    ) -> Vector:
+        rounds = count(1)
+
+        def map_and_report(loss: Loss, swarm: Sequence[Vector]) -> list[float]:
+            losses = list(map(loss, swarm))
+            options.progress(step, next(rounds) / (self.iterations + 1))
+            return losses
+
+        lower, upper = zip(*bounds, strict=True)
+        sizes = {"population": self.population, "iterations": self.iterations}
+        return gwogoa(loss, lower, upper, **sizes, seed=options.seed, map=map_and_report).best
+
+
+def _whole(name: str, text: str, lowest: int, highest: int) -> int:
+    if not (text.strip().isdecimal() and lowest <= int(text) <= highest):
+        raise TrainingError(f"{name} takes whole numbers from {lowest} to {highest}, not {text!r}.")
+    return int(text)
