@@ -8,7 +8,10 @@ from wayvane.errors import Invalid
 if TYPE_CHECKING:
     from wayvane.tasks.task import Task
 
-NAMES: tuple[str, ...] = ("flow",)
+NAMES: tuple[str, ...] = (
+    "delay",
+    "flow",
+)
 
 
 def task_named(name: str) -> "Task[Any, Any]":

@@ -7,6 +7,7 @@ from wayvane_models.flight_numbers import with_split_flight_numbers
 
 CLOCKS = pl.col("sched_dep", "sched_arr")
 LONGEST_DELAY = 7 * 1440
+AIRPORT_CODE = "^[A-Z][A-Z0-9]{2,3}$"
 
 BTS = Layout(
     "US BTS",
@@ -46,7 +47,7 @@ def _export(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def is_no_airport(column: str) -> Check:
-    return Check(column, "is not an airport code, such as JFK", ~pl.col(column).str.contains("^[A-Z][A-Z0-9]{2,3}$"))
+    return Check(column, "is not an airport code, such as JFK", ~pl.col(column).str.contains(AIRPORT_CODE))
 
 
 FLIGHTS = Kind(

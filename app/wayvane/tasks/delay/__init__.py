@@ -1,0 +1,45 @@
+"""Delay grades."""
+
+from wayvane.tasks.delay.answers import answer_rows, respond
+from wayvane.tasks.delay.bulk import respond_in_bulk
+from wayvane.tasks.delay.demo import new_york_flights
+from wayvane.tasks.delay.schemas import DelayAnswer, DelayQuestion
+from wayvane.tasks.task import Endpoint, Task
+from wayvane_models import delay
+from wayvane_models.delay.cases import REACH
+from wayvane_models.delay.settings import DEFAULTS
+
+TASK = Task(
+    name="delay",
+    kinds=("flights", "weather"),
+    methods=delay.METHODS,
+    history=lambda frames: delay.History(frames["flights"], frames["weather"]),
+    train=delay.train,
+    backtest=delay.compare,
+    load=delay.DelayModel.load,
+    score=delay.score,
+    endpoints=(
+        Endpoint(
+            name="delay",
+            path="/delay/grade",
+            summary="Grade a flight's arrival delay",
+            question=DelayQuestion,
+            answer=DelayAnswer,
+            respond=respond,
+            respond_in_bulk=respond_in_bulk,
+            rows=answer_rows,
+            example=lambda today: {
+                "flight_date": "2013-07-19",
+                "carrier": "AA",
+                "flight_number": "177",
+                "lead_minutes": 120,
+                "explain": True,
+            },
+            get=True,
+        ),
+    ),
+    demo=lambda today: new_york_flights(),
+    demo_is_simulated=False,
+    reach=REACH,
+    settings=tuple(DEFAULTS),
+)

@@ -1,0 +1,104 @@
+"""Answers to questions about flights. All that name the same method are worked out together."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from wayvane.errors import Invalid, Problem, Unknown
+from wayvane.tasks.delay import remarks
+from wayvane.tasks.delay.schemas import DelayQuestion
+from wayvane.tasks.replies import check_method
+from wayvane.tasks.task import Context, Reply
+from wayvane_models.delay import METHODS, DelayModel, History
+from wayvane_models.delay.flights import CLOCKS, NAMES, columns_of_lists
+from wayvane_models.delay.grading import Grades
+from wayvane_models.delay.model import PRIOR
+from wayvane_models.delay.reasons import reasons
+from wayvane_models.delay.units import Columns, to_minutes
+
+DelayContext = Context[History, DelayModel]
+FIELDS = ("flight_date", *NAMES, *CLOCKS, "dep_delay")
+SCHEDULE = ("origin", "destination", *CLOCKS)
+
+
+def respond(questions: Sequence[DelayQuestion], context: DelayContext) -> list[Reply]:
+    places: dict[str | None, list[int]] = defaultdict(list)
+    for place, question in enumerate(questions):
+        places[question.method].append(place)
+    replies: dict[int, Reply] = {}
+    for name, group in places.items():
+        try:
+            method = trained_method(name, context.trained())
+            replies.update(zip(group, _replies([questions[place] for place in group], method, context), strict=True))
+        except Problem as problem:
+            replies.update(dict.fromkeys(group, problem))
+    return [replies[place] for place in range(len(questions))]
+
+
+def trained_method(name: str | None, model: DelayModel) -> str:
+    check_method(name, METHODS)
+    if name not in (None, PRIOR, *model.learners):
+        raise Invalid(f"The live model has no {name}. Train it with `wayvane train delay --method {name}`.")
+    return name or model.default
+
+
+def answer_rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
+    row: dict[str, Any] = {}
+    for name, value in answer.items():
+        if name == "probabilities":
+            row |= {f"probability_{grade}": chance for grade, chance in enumerate(value)}
+        elif name == "information":
+            row[name] = " ".join(value)
+        elif name == "reasons" and value is not None:
+            row[name] = " ".join(reason["text"] for reason in value)
+        elif name not in ("reasons", "model", "warnings"):
+            row[name] = value
+    return [row]
+
+
+def _replies(questions: list[DelayQuestion], method: str, context: DelayContext) -> list[Reply]:
+    model, history, now = context.trained(), context.history, to_minutes(context.now)
+    asked = columns_of_lists({name: [getattr(question, name) for question in questions] for name in FIELDS})
+    is_lead = np.array([question.lead_minutes is not None for question in questions])
+    when = [to_minutes(q.as_of) if q.as_of else now if q.lead_minutes is None else q.lead_minutes for q in questions]
+    grades = Grades.of(model, history, asked, np.array(when), is_lead, method)
+
+    rows, labels, stamps = grades.rows.tolist(), model.labels, (context.stamp(method), context.stamp(PRIOR))
+    columns = {name: column.tolist() for name, column in grades.columns().items()}
+    columns = {"grade": [], "label": [labels[grade] for grade in columns["grade"]]} | columns
+    columns |= {
+        "actual_delay": [None if delay != delay else delay for delay in columns["actual_delay"]],
+        "information": remarks.information(grades),
+        "reasons": [None] * len(rows),
+        "model": [stamps[fell_back] for fell_back in grades.forecast.fell_back.tolist()],
+        "warnings": remarks.warnings(grades, asked),
+    }
+    if curious := [place for place, row in enumerate(rows) if questions[row].explain]:
+        for place, found in zip(curious, reasons(model, history, grades.cases[np.array(curious)], method), strict=True):
+            columns["reasons"][place] = found
+    bodies = (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
+    answers = dict(zip(rows, bodies, strict=True))
+    return [answers.get(row) or _refusal(question, asked, row, history) for row, question in enumerate(questions)]
+
+
+def _refusal(question: DelayQuestion, asked: Columns, row: int, history: History) -> Problem:
+    """Why the flight has no schedule."""
+    name = f"{question.carrier} {question.flight_number} on {question.flight_date}"
+    if len(legs := _legs(asked, row, history)) > 1:
+        listed = ", ".join("{origin} to {destination} at {sched_dep}".format(**leg) for leg in legs)
+        picks = "origin" if len({leg["origin"] for leg in legs}) == len(legs) else "origin` and `destination"
+        return Invalid(f"{name} has {len(legs)} legs: {listed}. Give `{picks}` to pick one.", legs=legs)
+    ends = "".join(f" {word} {end}" for word, end in (("from", question.origin), ("to", question.destination)) if end)
+    missing = ", ".join(field for field in SCHEDULE if getattr(question, field) is None)
+    return Unknown(f"{name}{ends} is not stored. Import it, or add its {missing} to the request.")
+
+
+def _legs(asked: Columns, row: int, history: History) -> list[dict[str, str]]:
+    rows = history.legs({name: column[row : row + 1] for name, column in asked.items()})[::-1, 0]
+    legs, names = history.flights[rows[rows >= 0]], history.airport_names
+    return [
+        {"origin": names[origin], "destination": names[destination], "sched_dep": f"{time // 60:02}:{time % 60:02}"}
+        for origin, destination, time in zip(legs.origin, legs.destination, legs.sched_dep, strict=True)
+    ]

@@ -1,0 +1,54 @@
+"""The same answers for a table of questions, a column at a time."""
+
+import polars as pl
+
+from wayvane.errors import Invalid
+from wayvane.tasks.delay import remarks
+from wayvane.tasks.delay.answers import DelayContext, trained_method
+from wayvane_models.delay.flights import columns_of_frame
+from wayvane_models.delay.grading import Grades
+from wayvane_models.delay.model import PRIOR
+from wayvane_models.delay.units import to_minutes
+
+
+def respond_in_bulk(questions: pl.DataFrame, context: DelayContext) -> pl.DataFrame:
+    """Leaves out the rows that need words of their own: those with a fault, and those that ask for reasons."""
+    plain = (pl.col("as_of").is_null() | pl.col("lead_minutes").is_null()) & pl.col("explain").ne_missing(True)
+    answers = []
+    for (name,), group in questions.filter(plain).group_by("method"):
+        try:
+            answers.append(_answers(group, trained_method(name, context.trained()), context))
+        except Invalid:
+            continue
+    return pl.concat(answers) if answers else questions.select("row").clear()
+
+
+def _answers(questions: pl.DataFrame, method: str, context: DelayContext) -> pl.DataFrame:
+    model = context.trained()
+    # Flights that are near in time read the same parts of the history.
+    questions = questions.sort("flight_date", "sched_dep")
+    as_of = pl.col("as_of").cast(pl.Datetime("us", "UTC")).dt.epoch("us") // 60_000_000
+    when = questions.select(pl.coalesce(pl.col("lead_minutes").cast(pl.Int64), as_of, to_minutes(context.now)))
+    asked, is_lead = columns_of_frame(questions), questions["lead_minutes"].is_not_null().to_numpy()
+    grades = Grades.of(model, context.history, asked, when.to_series().to_numpy(), is_lead, method)
+
+    columns = {"row": questions["row"].gather(grades.rows)}
+    for name, values in grades.columns().items():
+        if name == "probabilities":
+            columns |= {f"probability_{grade}": chances for grade, chances in enumerate(values.T)}
+        else:
+            columns[name] = values
+        if name == "grade":
+            columns["label"] = pl.Series(model.labels).gather(values)
+    return pl.DataFrame(columns, nan_to_null=True).with_columns(
+        information=_joined(remarks.information(grades)),
+        method=pl.Series([method, PRIOR]).gather(grades.forecast.fell_back.astype(int)),
+        version=pl.lit(context.version, pl.String),
+        simulated=pl.lit(context.simulated),
+        warnings=_joined(remarks.warnings(grades, asked)),
+    )
+
+
+def _joined(texts: list[tuple[str, ...]]) -> pl.Series:
+    joined = {each: " ".join(each) or None for each in set(texts)}
+    return pl.Series([*map(joined.get, texts)], dtype=pl.String)
