@@ -1,0 +1,110 @@
+"""All known fares: the flights' series, the lowest fares of their routes and airlines, and their names."""
+
+import math
+from bisect import bisect_right
+from datetime import date, timedelta
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import polars as pl
+
+from wayvane_models.fares.identity import identified
+from wayvane_models.fares.quotes import RECORD, Label, Quotes, with_gone_flights
+
+LOOKBACK = 70
+"""No answer reads a quote from more than this many days before it."""
+EPOCH = date(1970, 1, 1)
+ROUTE = ["origin", "destination", "cabin", "nights", "currency"]
+GROUPS = {"of_route": ROUTE, "of_airline": [*ROUTE, "airline"]}
+FOLDED = ["origin", "destination", "airline"]
+
+
+class Flight(NamedTuple):
+    series: int
+    origin: str
+    destination: str
+    cabin: str
+    nights: int
+    currency: str
+    airline: str
+    flight: str
+    of_route: int
+    of_airline: int
+    days: list[int]
+    """On which it was quoted."""
+
+    def last_quoted(self, by: int) -> int:
+        """It must have been quoted by then."""
+        return self.days[bisect_right(self.days, by) - 1]
+
+
+def day_number(day: date) -> int:
+    return (day - EPOCH).days
+
+
+@cache
+def date_of(day: int) -> date:
+    return EPOCH + timedelta(day)
+
+
+class FareHistory:
+    def __init__(self, fares: pl.DataFrame) -> None:
+        """`fares` has the columns of an import. Names are matched whatever their case."""
+        fares = fares if "flight" in fares.columns else identified(fares)
+        names = [*ROUTE, "airline", "flight"]
+        spellings = fares.select(names).unique()
+        flights = spellings.with_columns(pl.col(pl.Categorical).cast(pl.String)).with_columns(
+            pl.col(FOLDED).str.to_uppercase()
+        )
+        spellings = spellings.hstack(flights.select(series=pl.struct(names).rank("dense").cast(pl.Int64) - 1))
+        flights = _with_groups(flights.unique().sort(names).with_row_index("series").cast({"series": pl.Int64}))
+
+        price = pl.when(pl.col("price") > 0, ~pl.col("sold_out").fill_null(False)).then("price")
+        records = (
+            fares.filter(price.is_not_null() | pl.col("sold_out"))
+            .join(spellings, on=names)
+            .group_by(
+                "series",
+                departure=pl.col("departure_date").cast(pl.Int64),
+                day=pl.col("query_date").cast(pl.Date).cast(pl.Int64),
+            )
+            .agg(price=price.min(), hour=pl.col("departure_time").str.head(2).cast(pl.Int8).max())
+            .with_columns(flights=pl.col("price").is_not_null())
+            .select(RECORD.names())
+            .cast(RECORD)
+        )
+        days = records.group_by("series").agg(days=pl.col("day").unique().sort())
+        self.flights = [Flight(**row) for row in flights.join(days, on="series").sort("series").iter_rows(named=True)]
+        self.by_route: dict[tuple[str, str], list[Flight]] = {}
+        for flight in self.flights:
+            self.by_route.setdefault((flight.origin, flight.destination), []).append(flight)
+        self.places = {place for route in self.by_route for place in route}
+        self.days: list[int] = records["day"].unique().sort().to_list()
+
+        named = pl.concat([flights.select("of_route", *Label._fields, id=name) for name in ("series", *GROUPS)])
+        named = named.unique("id", keep="first").sort("id")
+        route, labels = named["of_route"].to_numpy(), list(map(Label._make, named.select(Label._fields).rows()))
+        records = with_gone_flights(pl.concat([records, _lowest_fares(records, flights)]), route)
+        self.quotes = Quotes(records, route, labels)
+        self.lowest_of = lru_cache(64)(self.quotes.lowest_of)
+
+    def day_before_last(self, share: float, most_days: int) -> int:
+        """The day after which a share of the days with quotes is left for testing."""
+        return self.days[max(-1 - min(math.ceil(share * len(self.days)), most_days), -len(self.days))]
+
+
+def _with_groups(flights: pl.DataFrame) -> pl.DataFrame:
+    """Numbers the series of each route's and each airline's lowest fare. Groups with the same flights share one."""
+    ids: dict[tuple[int, ...], int] = {(series,): series for series in range(len(flights))}
+    for name, by in GROUPS.items():
+        groups = flights.group_by(by, maintain_order=True).agg("series")["series"].to_list()
+        of = [ids.setdefault(tuple(members), len(ids)) for members in groups for _ in members]
+        flights = flights.with_columns(pl.Series(name, of, pl.Int64))
+    return flights
+
+
+def _lowest_fares(records: pl.DataFrame, flights: pl.DataFrame) -> pl.DataFrame:
+    members = pl.concat([flights.select("series", group=name) for name in GROUPS]).unique()
+    grouped = records.join(members.filter(pl.col("group") >= len(flights)), on="series")
+    lowest = grouped.group_by("group", "departure", "day").agg(pl.min("price"), pl.sum("flights"), pl.max("hour"))
+    return lowest.rename({"group": "series"}).cast(RECORD)

@@ -1,0 +1,111 @@
+"""`ladder`: a network's distribution of the move and boosted trees' median of it, rounded to known price levels."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+
+from wayvane_models.boosting import Booster
+from wayvane_models.compute import run_apart
+from wayvane_models.fares.cases import Cases
+from wayvane_models.fares.features import features_of, matrix_of
+from wayvane_models.fares.levels import on_levels
+from wayvane_models.fares.method import Everywhere, Guess
+from wayvane_models.fares.quotes import Floats
+from wayvane_models.portable import Portable
+
+_RISES = [
+    0.001,
+    0.02,
+    0.05,
+    0.08,
+    0.11,
+    0.14,
+    0.17,
+    0.2,
+    0.24,
+    0.28,
+    0.33,
+    0.39,
+    0.46,
+    0.54,
+    0.63,
+    0.73,
+    0.85,
+    1,
+    1.2,
+    1.5,
+    2,
+    3,
+]
+EDGES = np.array([-rise for rise in reversed(_RISES)] + _RISES, np.float32)
+"""Of the bins of log moves. The middle bin is "no change"."""
+LEVELS = np.array([0.1, 0.5, 0.9], np.float32)
+TREES = {
+    "objective": "reg:absoluteerror",
+    "max_depth": 7,
+    "eta": 0.1,
+    "max_bin": 64,
+    "subsample": 0.5,
+    "colsample_bynode": 0.3,
+    "min_child_weight": 100,
+}
+ROUNDS = 160
+
+
+@dataclass(frozen=True)
+class Ladder(Everywhere):
+    name: ClassVar[str] = "ladder"
+    network: Portable
+    trees: Booster
+
+    @classmethod
+    def fit(cls, cases: Cases, seed: int) -> Self:
+        matrix, moves, weights = matrix_of(cases), cases.moves(), cases.weights()
+        network = run_apart(_fit_network, matrix, moves, weights, seed)
+        return cls(network, Booster.fit(TREES | {"seed": seed}, ROUNDS, matrix, moves, weight=weights))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Portable.load(folder / "network.onnx"), Booster.load(folder / "trees.ubj"))
+
+    def save(self, folder: Path) -> None:
+        self.network.save(folder / "network.onnx")
+        self.trees.save(folder / "trees.ubj")
+
+    def guess(self, cases: Cases) -> Guess:
+        matrix, around = features_of(cases)
+        moves = _quantiles(self.network.predict(matrix))
+        moves[:, 1] = (moves[:, 1] + self.trees.predict(matrix)) / 2
+        return Guess(moves, partial(on_levels, cases, around))
+
+
+def _quantiles(chances: Floats) -> Floats:
+    reached, rows = chances.cumsum(1), np.arange(len(chances))[:, None]
+    bins = (reached[:, None, :-1] < LEVELS[:, None]).sum(2)
+    beyond = (reached[rows, bins] - LEVELS) / chances[rows, bins]
+    return EDGES[bins + 1] - beyond * (EDGES[bins + 1] - EDGES[bins])
+
+
+def _fit_network(matrix: Floats, moves: Floats, weights: Floats, seed: int) -> Portable:
+    import torch
+
+    from wayvane_models.fares.networks import Perceptron, Standardise, batches, descend
+
+    bins = torch.from_numpy(np.clip(EDGES.searchsorted(moves) - 1, 0, len(EDGES) - 2))
+    widths, places = torch.from_numpy(np.diff(EDGES)), torch.arange(len(EDGES) - 1)
+    torch.manual_seed(seed)
+    standardise = Standardise(matrix)
+    inputs, network = standardise(torch.from_numpy(matrix)), Perceptron(standardise.width, 128, len(places))
+    network.last.bias.data = (torch.bincount(bins, minlength=len(places)) + 1).div(len(bins)).log()
+
+    def loss(batch: torch.Tensor) -> torch.Tensor:
+        """The ranked probability score, which serves the median, and some likelihood, which serves the tails."""
+        logs, actual = network(inputs[batch]).log_softmax(1), bins[batch, None]
+        ranked = (logs.exp().cumsum(1) - (places >= actual).float()).square() @ widths
+        return ranked.mean() - 0.03 * logs.gather(1, actual).mean()
+
+    descend(network, loss, batches(weights, passes=5))
+    return Portable.from_torch(torch.nn.Sequential(standardise, network, torch.nn.Softmax(1)), matrix)
