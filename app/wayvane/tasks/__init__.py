@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from wayvane.tasks.task import Task
 
 NAMES: tuple[str, ...] = (
+    "fares",
     "delay",
     "flow",
 )

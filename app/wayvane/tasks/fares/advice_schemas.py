@@ -1,0 +1,66 @@
+"""The request and answer of `/fares/advice`."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from wayvane.tasks.fares.selection import FareQuestion
+from wayvane.tasks.schemas import Answer, Day
+from wayvane_models.advice.adviser import Caution
+
+
+class AdviceRequest(FareQuestion):
+    departure_date: Day
+    buy_by: Day | None = Field(None, description="The last day on which to buy. Default: the day before departure.")
+    price: float | None = Field(None, ge=0.01, le=1e12, description="The quote at hand. Default: the latest stored.")
+    caution: Caution = Field("normal", description="`low` waits for any expected saving; `high` only for a safe one.")
+    flex_days: int = Field(0, ge=0, le=30, description="Look for cheaper departures this many days to either side.")
+
+
+class Quote(BaseModel):
+    date: date
+    price: float
+
+
+class CheaperDeparture(BaseModel):
+    departure_date: date
+    price: float
+    saving: float
+
+
+class AdviceRecord(BaseModel):
+    """How advice of this caution did in the backtest. All but `travellers` are shares."""
+
+    travellers: int
+    waited: float
+    share_of_best_saving: float
+    mean_saving: float
+    paid_more: float
+    paid_more_by: float
+
+
+class AdviceAnswer(Answer):
+    """The chances and amounts are those of waiting today and following the advice from tomorrow, whatever `action` is.
+
+    They are null where there is no history to judge by.
+    """
+
+    action: Literal["buy", "wait"]
+    reason: str
+    price: float
+    currency: str | None
+    drop_probability: float | None = Field(description="That a lower price is offered by `buy_by`.")
+    expected_saving: float | None = Field(description="Negative if waiting is expected to cost.")
+    loss_probability: float | None = Field(description="That more is paid in the end, or the flight is gone.")
+    expected_loss: float | None = Field(description="How much more, if so.")
+    target_price: float | None = Field(description="With `wait`: the price at which to buy.")
+    look_again: date | None = Field(description="With `wait`: the latest day to ask again.")
+    price_level: Literal["low", "typical", "high"] | None
+    typical_range: tuple[float, float] | None = Field(
+        description="The middle half of this route's prices at this lead."
+    )
+    percentile: int | None
+    price_history: list[Quote]
+    cheaper_departures: list[CheaperDeparture] = Field(description="Within `flex_days`, cheapest first.")
+    track_record: AdviceRecord | None

@@ -1,0 +1,41 @@
+"""One artifact holds the forecaster and the adviser, which are trained together."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from wayvane.tasks.task import Context
+from wayvane_models.advice import adviser
+from wayvane_models.advice.adviser import Adviser
+from wayvane_models.fares import training
+from wayvane_models.fares.forecaster import Forecaster
+from wayvane_models.fares.history import FareHistory
+from wayvane_models.training import Options, Table, Trained
+
+
+@dataclass(frozen=True)
+class FareModels:
+    forecaster: Forecaster
+    adviser: Adviser
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Forecaster.load(folder), Adviser.load(folder))
+
+    def save(self, folder: Path) -> None:
+        self.forecaster.save(folder)
+        self.adviser.save(folder)
+
+
+FareContext = Context[FareHistory, FareModels]
+
+
+def train(history: FareHistory, options: Options) -> Trained[FareModels]:
+    fares = training.train(history, options)
+    advice, report, notes = adviser.train(history, options)
+    models = FareModels(fares.model, advice)
+    return Trained(models, fares.method, fares.through, fares.errors, fares.report + report[:1], fares.notes + notes)
+
+
+def backtest(history: FareHistory, options: Options) -> list[Table]:
+    return training.backtest(history, options) + adviser.backtest(history, options)[1]

@@ -1,0 +1,1 @@
+"""Buy or wait: optimal stopping on the features of the fare forecasts."""

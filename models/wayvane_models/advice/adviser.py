@@ -1,0 +1,103 @@
+"""A policy, with the margins at which its backtest supports waiting."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from wayvane_models.advice import scoring
+from wayvane_models.advice.episodes import Waits
+from wayvane_models.advice.policy import Outlook, Policy
+from wayvane_models.advice.scoring import Record
+from wayvane_models.evidence import is_more_than_luck
+from wayvane_models.fares.history import FareHistory, date_of
+from wayvane_models.fares.quotes import departure_of
+from wayvane_models.portable import Portable
+from wayvane_models.training import Options, Table
+
+Caution = Literal["low", "normal", "high"]
+MARGINS = np.array([0.02, 0.03, 0.045, 0.06, 0.08, 0.11, 0.15])
+MOST_PAYING_MORE: dict[Caution, float] = {"normal": 0.07, "high": 0.02}
+MOST_CHOICES, FEWEST_FITTED, FEWEST_TESTED = 150_000, 2000, 500
+TESTED_SHARE, MOST_TESTED_DAYS = 0.3, 45
+
+
+class Stance(NamedTuple):
+    margin: float | None
+    """The share of the price that waiting must be expected to save. None: always buy."""
+    record: Record
+
+
+@dataclass(frozen=True)
+class Adviser:
+    policy: Policy | None = None
+    """None if there was too little history."""
+    stances: dict[Caution, Stance] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        if not (folder / "advice.json").exists():
+            return cls()
+        stances = json.loads((folder / "advice.json").read_text())
+        return cls(
+            Policy(Portable.load(folder / "advice.onnx")), {name: Stance(**each) for name, each in stances.items()}
+        )
+
+    def save(self, folder: Path) -> None:
+        if self.policy:
+            self.policy.network.save(folder / "advice.onnx")
+            (folder / "advice.json").write_text(
+                json.dumps({name: each._asdict() for name, each in self.stances.items()})
+            )
+
+
+def backtest(history: FareHistory, options: Options) -> tuple[Adviser, list[Table], list[str]]:
+    """The adviser as fitted on the earlier days, its report on the later ones, and notes for the user."""
+    day, days = history.day_before_last(TESTED_SHARE, MOST_TESTED_DAYS), history.days
+    past = Waits.sample(history.quotes, days[0], day, MOST_CHOICES, options.seed)
+    tested = Waits.sample(history.quotes, day, days[-1], MOST_CHOICES, options.seed)
+    if len(past.choices) < FEWEST_FITTED or len(tested.choices) < FEWEST_TESTED:
+        note = (
+            f"The advice is always to buy: it needs {FEWEST_FITTED:,} quotes that were followed up to learn from and "
+            f"{FEWEST_TESTED} later ones to be tested on, and has {len(past.choices):,} and {len(tested.choices):,}."
+        )
+        return Adviser(), [], [note]
+    options.progress("Backtesting the advice", 0)
+    policy = Policy.fit(past, options.seed)
+    outlook = policy.outlook(tested.choices)
+    stances: dict[Caution, Stance] = {"low": Stance(0, scoring.record_of(tested, outlook.saving > 0))}
+    stances |= {caution: _stance(tested, outlook, most) for caution, most in MOST_PAYING_MORE.items()}
+    options.progress("Backtesting the advice", 1)
+
+    title = f"Advice: {len(tested.choices):,} travellers from {date_of(day)} on"
+    records = {f"advice, {caution} caution": stance.record for caution, stance in stances.items()}
+    margin = stances["normal"].margin
+    tables = [
+        scoring.beside_fixed_days(title, tested, records),
+        scoring.calibration(tested, outlook, outlook.saving > (margin or MARGINS[0])),
+    ]
+    notes = [] if margin else ["By default the advice is to buy, because waiting did not clearly pay in the backtest."]
+    return Adviser(policy, stances), tables, notes
+
+
+def train(history: FareHistory, options: Options) -> tuple[Adviser, list[Table], list[str]]:
+    tried, tables, notes = backtest(history, options)
+    if tried.policy is None:
+        return tried, tables, notes
+    options.progress("Fitting the advice", 0)
+    waits = Waits.sample(history.quotes, history.days[0], history.days[-1], MOST_CHOICES, options.seed)
+    adviser = Adviser(Policy.fit(waits, options.seed), tried.stances)
+    options.progress("Fitting the advice", 1)
+    return adviser, tables, notes
+
+
+def _stance(tested: Waits, outlook: Outlook, most_paying_more: float) -> Stance:
+    """The smallest margin at which waiting paid, and few paid more."""
+    for margin in MARGINS.tolist():
+        waiting = outlook.saving > margin
+        record, gains = scoring.record_of(tested, waiting), tested.episodes.offered - scoring.paid(tested, waiting)
+        if record["paid_more"] <= most_paying_more and is_more_than_luck(gains, departure_of(tested.choices.keys)):
+            return Stance(margin, record)
+    return Stance(None, scoring.record_of(tested, np.zeros(len(tested.choices), bool)))

@@ -1,0 +1,82 @@
+"""Past waits: a departure's quotes on the days up to a deadline, and what following a policy through them cost."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayvane_models.advice.features import LONGEST_WAIT
+from wayvane_models.fares.cases import Cases, Prices
+from wayvane_models.fares.quotes import Ints, Quotes, day_of, lead_of, series_of
+
+GONE_COST = 1.25
+"""Times the last quote: what a traveller is taken to pay elsewhere when the flight is gone at the deadline."""
+
+
+class Episodes(NamedTuple):
+    """A row for each wait, and a column for each day up to its deadline."""
+
+    prices: Prices
+    """NaN on a day without a quote. The last column is what waiting to the end costs."""
+    rows: Ints
+    days: Ints
+    """With `rows`, the cells on which there was a choice."""
+
+    @property
+    def offered(self) -> Prices:
+        return self.prices[self.rows, self.days]
+
+    def cost_of_waiting(self, waits: NDArray[np.bool_], expected: Prices | None = None, trust: float = 0) -> Prices:
+        """For each choice, what is paid by waiting today and then choosing as `waits` says.
+
+        With `trust`, each later wait takes that share of its cost from what was `expected`, which is less noisy.
+        """
+        kept, added = np.ones(self.prices.shape), np.zeros(self.prices.shape)
+        kept[self.rows, self.days] = waits * (1 - trust)
+        added[self.rows, self.days] = np.where(waits, 0 if expected is None else trust * expected, self.offered)
+        cost = self.prices.copy()
+        for day in reversed(range(LONGEST_WAIT)):
+            cost[:, day] = added[:, day] + kept[:, day] * cost[:, day + 1]
+        return cost[self.rows, self.days + 1]
+
+    def lowest_to_come(self) -> Prices:
+        return np.fmin.accumulate(self.prices[:, ::-1], axis=1)[:, ::-1][self.rows, self.days + 1]
+
+    def days_to_a_drop(self) -> Ints:
+        """0 where no lower price comes."""
+        days, offered = np.zeros(len(self.rows), np.int64), self.offered
+        for later in range(LONGEST_WAIT, 0, -1):
+            days[self.prices[self.rows, np.minimum(self.days + later, LONGEST_WAIT)] < offered] = later
+        return days
+
+
+@dataclass(frozen=True)
+class Waits:
+    episodes: Episodes
+    choices: Cases
+    """`ahead` is the number of days to the deadline."""
+
+    @classmethod
+    def sample(cls, quotes: Quotes, first: int, last: int, most: int, seed: int = 0) -> Self:
+        """Waits that lie within the days from `first` to `last`: to the eve of departure, and to an earlier day."""
+        random, day = np.random.default_rng(seed), day_of(quotes.keys)
+        keys = quotes.keys[(day >= first) & (day < last) & (quotes.price > 0)]
+        eves = np.unique(keys + lead_of(keys) - 1)
+        sooner = eves - np.exp(random.uniform(0, np.log(120), len(eves))).astype(int)
+        deadlines = np.concatenate([eves, sooner])
+        deadlines = random.permutation(deadlines[(day_of(deadlines) > first) & (day_of(deadlines) <= last)])[:most]
+
+        cells = deadlines[:, None] + np.arange(-LONGEST_WAIT, 1)
+        records = quotes.find(cells, within=0) * (day_of(cells) >= first)
+        quoted = quotes.price[records] > 0
+        used = quoted.any(1) & (quoted.sum(1).cumsum() <= most + LONGEST_WAIT)
+        deadlines, records, choice = deadlines[used], records[used], quoted[used]
+        prices, rows = quotes.price[records], np.arange(len(records))
+        last_seen = LONGEST_WAIT - choice[:, ::-1].argmax(1)
+        gone = np.isnan(quotes.price[quotes.find(deadlines, within=LONGEST_WAIT)])
+        prices[:, -1] = prices[rows, last_seen] * np.where(gone, GONE_COST, 1)
+        choice[rows, last_seen] = gone  # if nobody looked again, the wait ends at that quote
+        rows, days = np.nonzero(choice[:, :-1])
+        episodes = Episodes(prices / quotes.typical[series_of(deadlines), None], rows, days)
+        return cls(episodes, Cases.of_records(quotes, records[rows, days], LONGEST_WAIT - days))
