@@ -12,7 +12,7 @@ from wayvane_models.flow.boosted import fit_booster
 from wayvane_models.flow.breaks import without_breaks
 from wayvane_models.flow.cases import Case, cases_of
 from wayvane_models.flow.forecaster import Forecaster
-from wayvane_models.flow.frequency import Floats, NotCovered
+from wayvane_models.flow.frequency import HOUR, Floats, NotCovered
 from wayvane_models.flow.intervals import Calibration, Distribution
 from wayvane_models.flow.model import BASELINE, BLEND, UNTRAINED, Plan
 from wayvane_models.flow.seasons import shapes_of
@@ -20,6 +20,8 @@ from wayvane_models.flow.series import Series
 from wayvane_models.training import Options
 
 FOLDS = 3
+HALF_LIFE = 2.5
+"""Of an error's say in the intervals, in origins: calm and rough years each last a while."""
 FEWEST_CASES = 24
 """With fewer, a blend's weights would be chance."""
 
@@ -64,7 +66,8 @@ class Backtest:
         hubs, trials = self.hubs, self.trials
         if before is not None:
             hubs = [hub.head(hub.steps_before(before)) for hub in hubs]
-            trials = [each for each in trials if each.case.last_time < before]
+            trials = [Trial(each.case.as_known(before), each.forecaster) for each in trials]
+            trials = [each for each in trials if np.isfinite(each.case.actual).any()]
         hubs = [without_breaks(hub) for hub in hubs if len(hub)]
         weights = _weights(trials, self.members) if len(trials) >= FEWEST_CASES else {UNTRAINED: 1.0}
         if before is None and sum(each.error() - each.error(BASELINE) for each in trials) > 0:
@@ -98,4 +101,7 @@ def _calibration(trials: Sequence[Trial], weights: dict[str, float]) -> Calibrat
         return Calibration()
     found = [trial.forecaster.distribution(trial.forecaster.blend(weights), Calibration()) for trial in trials]
     errors = [each.errors(trial.case.actual) for each, trial in zip(found, trials, strict=True)]
-    return Calibration.fit(np.concatenate(errors), np.concatenate([each.kinds for each in found]))
+    frequency, moments = trials[0].case.past.frequency, np.array([trial.case.moment for trial in trials])
+    ages = (moments[-1] - moments) / HOUR / frequency.hours / frequency.stride
+    recency = np.repeat(0.5 ** (ages / HALF_LIFE), len(errors[0]))
+    return Calibration.fit(np.concatenate(errors), np.concatenate([each.kinds for each in found]), recency)

@@ -1,11 +1,13 @@
 """The forecasts that a backtest makes: rolling origins, and the hubs that are scored at each."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Self
 
 import numpy as np
 
+from wayvane_models.flow.arrays import at
 from wayvane_models.flow.breaks import without_breaks
 from wayvane_models.flow.frequency import Floats
 from wayvane_models.flow.naive import season_of
@@ -22,12 +24,13 @@ class Case:
     """The time of the first step that is not known."""
     past: Series
     actual: Floats
+    """NaN where unknown. The newest origins lack their last steps, but tell most about the present."""
     scale: float
     """MASE's denominator: the mean change from one season to the next, breaks aside."""
 
-    @property
-    def last_time(self) -> np.datetime64:
-        return self.past.times(self.past.ahead(len(self.actual)))[-1]
+    def as_known(self, before: np.datetime64) -> Self:
+        times = self.past.times(self.past.ahead(len(self.actual)))
+        return replace(self, actual=np.where(times < before, self.actual, np.nan))
 
     def scaled_errors(self, forecast: Floats) -> Floats:
         return np.abs(forecast - self.actual)[~np.isnan(self.actual)] / self.scale
@@ -50,15 +53,15 @@ def _origins(hubs: Sequence[Series]) -> tuple[Sequence[np.datetime64], int]:
     current = sorted(hubs, key=lambda hub: hub.times(hub.ahead(1))[0])[len(hubs) * 3 // 4]
     horizon = min(frequency.horizon, max(length // 4, 1))
     furthest = min(length // 2, length - FEWEST_POINTS)
-    stride = min(max((furthest - horizon) // (ORIGINS - 1), 1), frequency.stride)
-    return list(current.times(len(current) - np.arange(horizon, furthest + 1, stride)[:ORIGINS][::-1])), horizon
+    stride = min(max(furthest // ORIGINS, 1), frequency.stride)
+    return list(current.times(len(current) - np.arange(stride, furthest + 1, stride)[:ORIGINS][::-1])), horizon
 
 
 def _cases_at(moment: np.datetime64, hubs: Sequence[Series], horizon: int) -> Iterator[Case]:
     for hub in hubs:
         origin = hub.steps_before(moment)
-        past, actual = hub.head(origin), hub.values[origin : origin + horizon]
-        if len(past.known()) < FEWEST_POINTS or len(actual) < horizon or np.isnan(actual).all():
+        past, actual = hub.head(origin), at(hub.values, origin + np.arange(horizon))
+        if len(past.known()) < FEWEST_POINTS or np.isnan(actual).all():
             continue
         recent = without_breaks(past).tail(round(10 * hub.frequency.year))
         lag = season_of(recent.head(max(len(recent) * 2 // 3, 1)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import NormalDist
 from typing import Self
 
@@ -14,7 +15,7 @@ SCORES = np.array([-2.33, -1.64, -1.28, -0.67, 0, 0.67, 1.28, 1.64, 2.33])
 """The normal scores at which the errors' quantiles are kept."""
 PRIOR = np.array([-4.2, -2.3, -1.65, -0.8, 0, 0.8, 1.65, 2.3, 3.4])
 """Those quantiles, in spreads, before any backtest."""
-PRIOR_STEPS = 150
+PRIOR_STEPS = 60
 KINDS = 4
 """Of steps, each calibrated apart: near or far ahead, and ordinary or around a holiday."""
 
@@ -24,11 +25,12 @@ class Calibration:
     quantiles: list[list[float]] = field(default_factory=lambda: [PRIOR.tolist()] * KINDS)
 
     @classmethod
-    def fit(cls, errors: Floats, kinds: Steps) -> Self:
+    def fit(cls, errors: Floats, kinds: Steps, weights: Floats) -> Self:
         """A kind with few errors leans on all the errors, and those on the prior."""
         known = np.isfinite(errors)
-        pooled = _quantiles(errors[known], PRIOR)
-        return cls([_quantiles(errors[known & (kinds == kind)], pooled).tolist() for kind in range(KINDS)])
+        pooled = _quantiles(errors[known], weights[known], PRIOR)
+        chosen = (known & (kinds == kind) for kind in range(KINDS))
+        return cls([_quantiles(errors[each], weights[each], pooled).tolist() for each in chosen])
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,17 @@ class Distribution:
         return np.array([NORMAL.cdf(-by_kind[kind, step]) for step, kind in enumerate(self.kinds)])
 
 
-def _quantiles(errors: Floats, prior: Floats) -> Floats:
+def _quantiles(errors: Floats, weights: Floats, prior: Floats) -> Floats:
     """The median stays at zero: a bias of the backtest's period seldom lasts."""
     if not len(errors):
         return prior
-    sizes = np.quantile(np.abs(errors), [2 * NORMAL.cdf(abs(score)) - 1 for score in SCORES])
+    quantile = partial(np.quantile, weights=weights, method="inverted_cdf")
+    sizes = quantile(np.abs(errors), [2 * NORMAL.cdf(abs(score)) - 1 for score in SCORES])
     found = np.sign(SCORES) * sizes
     # The far tails keep their own lengths, since closures stretch only the lower one.
-    lowest, highest = np.quantile(errors, [NORMAL.cdf(SCORES[0]), NORMAL.cdf(SCORES[-1])])
+    lowest, highest = quantile(errors, [NORMAL.cdf(SCORES[0]), NORMAL.cdf(SCORES[-1])])
     found[0], found[-1] = min(lowest, 1.3 * found[1]), max(highest, 1.3 * found[-2])
-    return (len(errors) * found + PRIOR_STEPS * prior) / (len(errors) + PRIOR_STEPS)
+    return (weights.sum() * found + PRIOR_STEPS * prior) / (weights.sum() + PRIOR_STEPS)
 
 
 def _line(points: Floats, xs: Floats | Sequence[float], ys: Floats | Sequence[float]) -> Floats:

@@ -62,7 +62,7 @@ def _limited_surprises(factor: Floats, logs: Floats, raw: Floats, adaptation: fl
 def _unrest(series: Series, steps: Steps, surprises: Floats, horizon: int) -> Floats:
     """How large this hub's surprises have been lately, at the time of day of each step ahead."""
     sizes = np.abs(surprises).clip(max=6 * np.abs(surprises).mean())
-    weights = np.exp((steps - steps[-1]) / (CONTEXT[series.frequency] / 6)) * (steps > 0)
+    weights = np.exp((steps - steps[-1]) / (CONTEXT[series.frequency] / 8)) * (steps > 0)
     overall = (weights @ sizes + 2 * 1.5) / (weights.sum() + 2)  # a short series leans on a wide guess
     slots = series.frequency.per_day or 1
     doubt = 1 + 0.3 * min(series.frequency.season / len(steps), 1)  # few surprises tell little of their size
