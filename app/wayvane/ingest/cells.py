@@ -42,7 +42,8 @@ class Spelling:
         telling = [
             pl.col(n).unique().str.strip_chars().str.extract(dates.UNORDERED, 0).unique().implode() for n in dated
         ]
-        telling += [numbers.evidence(pl.col(column.name).unique()).alias(column.name) for column in numeric]
+        # `evidence` compares several readings of its cells, so each must get them in the same order.
+        telling += [numbers.evidence(pl.col(c.name).unique(maintain_order=True)).alias(c.name) for c in numeric]
         seen = matched.rows.select(telling).collect(engine="streaming").row(0, named=True) if telling else {}
 
         unordered = {name: sorted(filter(None, seen[name])) for name in dated}
