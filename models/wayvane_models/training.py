@@ -6,8 +6,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
+Row = dict[str, str | int | float | None]
 Progress = Callable[[str, float], None]
 """Told the name of the current step and the share of it that is done."""
 
@@ -39,7 +42,13 @@ class Table:
     """One table of a backtest's report. It is printed, and stored as JSON."""
 
     title: str
-    rows: list[dict[str, str | int | float | None]]
+    rows: list[Row]
+
+
+def share(part: ArrayLike, whole: ArrayLike) -> float | None:
+    """One sum over another, for a table; None if there is no whole."""
+    above, below = (np.asarray(values, float).sum() for values in (part, whole))
+    return round(float(above / below), 4) if below else None
 
 
 class Model(Protocol):

@@ -1,7 +1,8 @@
 """What all requests and all answers have in common."""
 
+import re
 from datetime import date, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
@@ -10,6 +11,13 @@ FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Day = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY)]
 Count = Annotated[float, Field(ge=0, le=1e15)]
+
+
+def month_as_day(value: Any) -> Any:
+    """A month stands for its first day. A number would be read as seconds since 1970, which nobody means."""
+    if isinstance(value, int | float) or (isinstance(value, str) and value.isdigit()):
+        raise ValueError("write a date or month as text, such as 2026-02-17 or 2026-02")
+    return f"{value}-01" if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d", value) else value
 
 
 class Question(BaseModel):

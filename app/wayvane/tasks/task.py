@@ -1,10 +1,10 @@
 """The one interface through which training, the registry, serving and the commands see every task."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import polars as pl
 
@@ -34,6 +34,10 @@ class Context(Generic[H, M]):
         if self.model is None:
             raise NoModel(f"No {self.task} model is live. Import data, then run `wayvane train {self.task}`.")
         return self.model
+
+    def untrained(self) -> Self:
+        """For a request that brings its own data."""
+        return replace(self, model=None, version=None, trained_through=None, simulated=False)
 
     def stamp(self, method: str) -> dict[str, Any]:
         """The `model` field of an answer."""

@@ -46,7 +46,7 @@ def forecast(
     weights = forecaster.covering(weights)
     method, grey, in_sample_error = name_of(weights), None, None
     if method in GREY_CURVES:
-        grey = Grey.fit(forecaster.unbroken)
+        grey = Grey.fit(series)
         in_sample_error = relative_error(GREY_CURVES[method](grey, 0), grey.values)
         if not grey.is_smooth():
             warnings.append("The series fails GM(1,1)'s smoothness checks, so a grey model does not suit it.")

@@ -47,6 +47,8 @@ class Forecaster:
 
     def covering(self, weights: dict[str, float]) -> dict[str, float]:
         """The weights of the methods that cover this series, which share those of the others."""
+        if len(weights) > 1 and len(self.unbroken.known()) < 2 * self.series.frequency.season:
+            return {UNTRAINED: 1.0}  # a blend's weights come from hubs with more history
         kept = {}
         for name, weight in weights.items():
             with suppress(NotCovered):
@@ -85,6 +87,7 @@ class Forecaster:
         return replace(found, passengers=found.passengers * ahead)
 
     def _method(self, name: str) -> Callable[[Series, int], Floats]:
+        """The baseline and the grey models read the series as it is; the others, without its breaks."""
         if name == BASELINE:
             return lambda _, horizon: seasonal_naive(self.series, horizon)
         if name == UNTRAINED:
@@ -92,7 +95,7 @@ class Forecaster:
         if name in statistical.NAMES:
             return partial(statistical.statistical, name)
         if name in GREY_CURVES:
-            return lambda series, horizon: GREY_CURVES[name](Grey.fit(series), horizon)[-horizon:]
+            return lambda _, horizon: GREY_CURVES[name](Grey.fit(self.series), horizon)[-horizon:]
         if name == "xgboost" and self.plan.booster:
             return partial(boosted, self.plan.booster)
         if name == "chronos" and self.plan.chronos:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wayvane_models.flow.almanac import Almanac
 from wayvane_models.flow.arrays import folded, ratio
 from wayvane_models.flow.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats, Steps
 from wayvane_models.flow.kernels import covariance
@@ -42,17 +43,21 @@ def _regress(series: Series, horizon: int) -> Outlook:
     alike = covariance(series, np.concatenate([steps, series.ahead(horizon)]))
     factor = cholesky(alike.T, overwrite_a=True, check_finite=False).T
     raw = solve_triangular(factor[:count, :count], logs - centre, lower=True, check_finite=False)
-    surprises = _limited_surprises(factor, logs - centre, raw, ADAPTATION[series.frequency])
+    # A day around a holiday may well be far from the others, and next year's is learnt from it.
+    on_holiday = Almanac(series, steps).around_holidays() & (series.frequency is DAILY)
+    largest = np.where(on_holiday, 2 * LARGEST_SURPRISE, LARGEST_SURPRISE)
+    surprises = _limited_surprises(factor, logs - centre, raw, largest, ADAPTATION[series.frequency])
     passengers = np.exp(centre + factor[count:, :count] @ surprises) - cushion
     spread = np.linalg.norm(factor[count:, count:], axis=1) * _unrest(series, steps, raw, horizon)
     return Outlook(passengers.clip(0), spread, cushion)
 
 
-def _limited_surprises(factor: Floats, logs: Floats, raw: Floats, adaptation: float) -> Floats:
+def _limited_surprises(factor: Floats, logs: Floats, raw: Floats, largest: Floats, adaptation: float) -> Floats:
     surprises = np.zeros(len(logs))
     usual = float(np.abs(raw[: round(4 / adaptation)]).mean())
-    for step, (value, deviation) in enumerate(zip(logs.tolist(), factor.diagonal().tolist(), strict=False)):
-        limit = LARGEST_SURPRISE * max(usual, 0.2)
+    steps = zip(logs.tolist(), factor.diagonal().tolist(), largest.tolist(), strict=False)
+    for step, (value, deviation, times_usual) in enumerate(steps):
+        limit = times_usual * max(usual, 0.2)
         surprise = min(max((value - float(factor[step, :step] @ surprises[:step])) / deviation, -limit), limit)
         surprises[step] = surprise
         usual += adaptation * (abs(surprise) - usual)

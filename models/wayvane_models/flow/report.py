@@ -6,12 +6,9 @@ import numpy as np
 
 from wayvane_models.flow.backtest import Backtest, Trial
 from wayvane_models.flow.forecaster import GREY_CURVES
-from wayvane_models.flow.frequency import Floats
 from wayvane_models.flow.grey import Grey, relative_error
 from wayvane_models.flow.model import BASELINE, BLEND
-from wayvane_models.training import Table
-
-Row = dict[str, str | int | float | None]
+from wayvane_models.training import Row, Table, share
 
 
 def tables(backtest: Backtest) -> list[Table]:
@@ -38,29 +35,25 @@ def _scores(method: str, backtest: Backtest) -> Row:
     error = sum(trial.error(method) for trial in trials)
     row: Row = {
         "method": method,
-        "MASE": _share(error, known.sum()),
-        "vs baseline": _share(error, sum(trial.error(BASELINE) for trial in trials)),
-        "WAPE": _share(errors[known], actual[known]),
-        "holiday WAPE": _share(errors[holidays], actual[holidays]),
+        "MASE": share(error, known.sum()),
+        "vs baseline": share(error, sum(trial.error(BASELINE) for trial in trials)),
+        "WAPE": share(errors[known], actual[known]),
+        "holiday WAPE": share(errors[holidays], actual[holidays]),
     }
     for level in (80, 95):
         low, high = np.array([forecast.interval(level) for forecast in forecasts]).swapaxes(0, 1)
-        row[f"in {level}%"] = _share(((low <= actual) & (actual <= high)).sum(), known.sum())
-    return row | {"ms each": _share(1000 * backtest.seconds[method], len(trials)) if method != BLEND else None}
+        row[f"in {level}%"] = share(((low <= actual) & (actual <= high)).sum(), known.sum())
+    return row | {"ms each": share(1000 * backtest.seconds[method], len(trials)) if method != BLEND else None}
 
 
 def _grey_errors(method: str, trials: Sequence[Trial]) -> Row:
     errors: dict[str, list[float | None]] = {"in sample": [], "next step": [], "whole horizon": []}
-    greys = [Grey.fit(trial.forecaster.unbroken) for trial in trials]
+    greys = [Grey.fit(trial.case.past) for trial in trials]
     for trial, grey in zip(trials, greys, strict=True):
         forecast, actual = trial.forecaster.member(method), trial.case.actual
         errors["in sample"].append(relative_error(GREY_CURVES[method](grey, 0), grey.values))
         errors["next step"].append(relative_error(forecast[:1], actual[:1]))
         errors["whole horizon"].append(relative_error(forecast, actual))
     counted = {column: np.array([each for each in found if each is not None]) for column, found in errors.items()}
-    means = {column: _share(found, len(found)) for column, found in counted.items()}
-    return {"method": method, **means, "pass the checks": _share(sum(grey.is_smooth() for grey in greys), len(greys))}
-
-
-def _share(part: Floats | float, whole: Floats | float) -> float | None:
-    return round(float(np.sum(part) / np.sum(whole)), 4) if np.sum(whole) else None
+    means = {column: share(found, len(found)) for column, found in counted.items()}
+    return {"method": method, **means, "pass the checks": share(sum(grey.is_smooth() for grey in greys), len(greys))}

@@ -7,6 +7,9 @@ import numpy as np
 
 from wayvane_models.flow.frequency import DAY, HOUR, MONTHLY, Floats, Frequency, Steps, Times, frequency_of
 
+NEGLIGIBLE = 1e-9
+"""A smaller count is zero: ratios to it would overflow."""
+
 
 @dataclass(frozen=True, eq=False)
 class Series:
@@ -35,7 +38,7 @@ class Series:
         kept = back < frequency.memory
         length = back[kept][0] + 1
         values = np.full(length, np.nan)
-        values[length - 1 - back[kept]] = passengers[kept]
+        values[length - 1 - back[kept]] = np.where(passengers < NEGLIGIBLE, 0, passengers)[kept]
         newest = cls(frequency, times[-1], values, calendars, day_of_month)
         return replace(newest, start=newest.times(np.array([1 - length]))[0])
 
@@ -86,4 +89,4 @@ class Series:
     def cushion(self) -> float:
         """What is added to counts before taking logarithms. It is positive even for a closed hub."""
         recent = self.known()[-max(self.frequency.season, 28) :]
-        return self.frequency.cushion * float(recent.mean() or self.known().mean()) or 1e-9
+        return self.frequency.cushion * float(recent.mean() or self.known().mean()) or NEGLIGIBLE

@@ -23,7 +23,7 @@ def answer(question: FlowQuestion, context: FlowContext) -> dict[str, Any]:
     check_method(question.method, flow.METHODS)
     as_of = question.as_of and question.as_of.replace(tzinfo=None)
     if question.history and question.method not in ("xgboost", "chronos"):
-        context = replace(context, model=None, version=None, trained_through=None, simulated=False)
+        context = context.untrained()
     try:
         series = _stored(question.hub, as_of, context) if question.hub else _sent(question.history or [], as_of)
         if question.calendars is not None:

@@ -6,18 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from wayvane.tasks.schemas import FIRST_DAY, LAST_DAY, Answer, Count, Name, Question
+from wayvane.tasks.schemas import FIRST_DAY, LAST_DAY, Answer, Count, Name, Question, month_as_day
 from wayvane_models.calendars import has_calendar
 from wayvane_models.flow.frequency import FREQUENCIES
 
 FEWEST_POINTS, MOST_POINTS = 4, 100_000
 HORIZONS = ", ".join(f"{each.name} {each.horizon} (at most {each.longest_horizon})" for each in FREQUENCIES.values())
-
-
-def _month_as_day(value: Any) -> Any:
-    if isinstance(value, int | float):
-        raise ValueError("write a time, date or month as text, such as 2026-02-17")
-    return f"{value}-01" if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d", value) else value
 
 
 def _in_range(moment: datetime) -> datetime:
@@ -26,7 +20,7 @@ def _in_range(moment: datetime) -> datetime:
     return moment
 
 
-LocalTime = Annotated[datetime, BeforeValidator(_month_as_day), AfterValidator(_in_range)]
+LocalTime = Annotated[datetime, BeforeValidator(month_as_day), AfterValidator(_in_range)]
 
 
 class Observation(BaseModel):
