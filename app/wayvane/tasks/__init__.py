@@ -12,6 +12,7 @@ NAMES: tuple[str, ...] = (
     "fares",
     "delay",
     "flow",
+    "cards",
 )
 
 
