@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 import httpx
+import polars as pl
 import pytest
 
 from wayvane.home import Home
@@ -116,3 +117,29 @@ class Installation:
             until(answers, 600)
             client.process = process
             yield client
+
+
+def quotes(*rows, **shared):
+    """A fares table. Each row is a dict of what differs from one usual quote."""
+    usual = {"origin": "PEK", "destination": "SHA", "airline": "CA", "flight_number": "1831", "currency": "CNY"}
+    usual |= {"departure_date": "2026-11-10", "query_date": "2026-11-06", "price": 900}
+    return pl.DataFrame([usual | shared | row for row in rows or [{}]], infer_schema_length=None, strict=False)
+
+
+def many_quotes(count):
+    """Distinct quotes, 100 to a flight."""
+    number = pl.int_range(count)
+    return (
+        quotes()
+        .drop("flight_number", "query_date")
+        .join(
+            pl.select(
+                flight_number=number // 100 + 1, query_date=pl.date(2026, 11, 6) - pl.duration(days=number % 100)
+            ),
+            how="cross",
+        )
+    )
+
+
+def without_stamp(answer):
+    return {name: value for name, value in answer.items() if name != "model"}

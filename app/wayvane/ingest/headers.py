@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from wayvane.errors import Invalid
+from wayvane.ingest import wide
 from wayvane.ingest.kind import Column, Kind, Layout
 from wayvane.ingest.options import ReadOptions, pairs
 from wayvane.ingest.sheets import ROW, SPILL, Recognise, Sheet
@@ -71,7 +72,7 @@ def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
     missing = [c.name for c in columns if c.required and c.name not in [*places, *constants, *spread]]
     if missing:
         raise Invalid(_lacks(sheet, kind, missing, recognised=len(places) > 0))
-    sources = {name: " + ".join(sheet.header[n] or f"column {n + 1}" for n in found) for name, found in places.items()}
+    sources = {name: " + ".join(sheet.header[n] or f"no. {n + 1}" for n in found) for name, found in places.items()}
     cells = {name: _joined(found) for name, found in places.items()}
     for name, value in constants.items():
         # A constant fills gaps but never overrules a file: that would pool two currencies, say.
@@ -82,7 +83,12 @@ def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
     rows = sheet.rows if sheet.separator else sheet.rows.with_columns(pl.lit(None, pl.String).alias(SPILL))
     used = [str(n) for found in places.values() for n in found]
     if options.wide:
-        rows = _lengthened(sheet, rows, used, matrix=len(kind.wide) > 1)
+        labels = {str(n): header for n, header in enumerate(sheet.header) if header and str(n) not in used}
+        if not labels:
+            raise Invalid(f"{sheet.name} has no columns left for --wide. {_listing(sheet)}")
+        if len(kind.wide) > 1:
+            rows, labels = wide.without_totals(rows, labels, used[-1])
+        rows = wide.lengthened(rows, labels, used)
         cells |= dict(zip(spread, (pl.col("variable"), pl.col("value")), strict=True))
         sources |= dict(zip(spread, ("the other headers", "the cells under them"), strict=True))
         used = ["value"]
@@ -111,42 +117,17 @@ def _joined(places: list[int]) -> pl.Expr:
     return pl.concat_str(parts, separator=" ")
 
 
-def _lengthened(sheet: Sheet, rows: pl.LazyFrame, used: list[str], matrix: bool) -> pl.LazyFrame:
-    """A row for each cell of the unused columns, with its header as `variable` and itself as `value`."""
-    labels = {str(n): header for n, header in enumerate(sheet.header) if header and str(n) not in used}
-    if not labels:
-        raise Invalid(f"{sheet.name} has no columns left for --wide. {_listing(sheet)}")
-    if matrix:
-        rows, labels = _without_totals(rows.collect(), labels)
-    schema = rows.collect_schema()
-    common = pl.Float64 if all(schema[n].is_numeric() or schema[n] == pl.Null for n in labels) else pl.String
-    long = rows.cast(dict.fromkeys(labels, common)).unpivot(list(labels), index=[ROW, SPILL, *used])
-    return long.with_columns(pl.col("variable").replace_strict(labels))
-
-
-def _without_totals(rows: pl.DataFrame, labels: dict[str, str]) -> tuple[pl.LazyFrame, dict[str, str]]:
-    """A matrix names the same cities on both sides, so a last row and column with names of their own are totals."""
-    rows = rows.filter(pl.any_horizontal(pl.col(list(labels)).is_not_null()))
-    down = rows["0"].cast(pl.String).str.strip_chars().to_list()
-    across = list(labels.values())
-    if len(across) > 1 and set(across[:-1]) in (set(down), set(down[:-1])) and across[-1] not in down:
-        labels = dict(list(labels.items())[:-1])
-    if len(down) > 1 and set(down[:-1]) == set(labels.values()) and down[-1] not in across:
-        rows = rows.head(-1)
-    return rows.lazy(), labels
-
-
 def _lacks(sheet: Sheet, kind: Kind, missing: list[str], recognised: bool) -> str:
     wanted = ", ".join(missing)
     if not recognised and any(re.fullmatch(r"[\d./:-]+", header) for header in sheet.header[:3]):
         return f"{sheet.name} has no header row. Add one that names the columns: {wanted}."
-    wide = (
+    hint = (
         f" If its headers are the names of each {' or '.join(kind.wide)}, say --wide {kind.wide[-1]}."
         if kind.wide
         else ""
     )
     how = f"Name one with --column {missing[0]}=HEADER, or give a constant with --set {missing[0]}=VALUE."
-    return f"{sheet.name} has no column for {wanted}. {how}{wide} {_listing(sheet)}"
+    return f"{sheet.name} has no column for {wanted}. {how}{hint} {_listing(sheet)}"
 
 
 def _listing(sheet: Sheet) -> str:
