@@ -37,7 +37,7 @@ class Access:
         if settings.read_key:
             self.keys["read"] = settings.read_key.get_secret_value().encode()
         self.on_loopback = is_loopback(settings.host)
-        self.minute = 0
+        self.minute_ends = 0.0
         self.calls = Counter[str]()
 
     def require(self, scope: Scope, role: Role) -> None:
@@ -80,9 +80,9 @@ class Access:
         return headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
 
     def _count(self, scope: Scope) -> None:
-        minute, client = int(time.monotonic() // 60), scope["client"][0] if scope.get("client") else ""
-        if minute != self.minute:
-            self.minute, self.calls = minute, Counter()
+        now, client = time.monotonic(), scope["client"][0] if scope.get("client") else ""
+        if now >= self.minute_ends:
+            self.minute_ends, self.calls = now + 60, Counter()
         if len(self.calls) >= MOST_CLIENTS and client not in self.calls:
             client = "all others"
         self.calls[client] += 1

@@ -6,6 +6,7 @@ import re
 import secrets
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 from prometheus_client import CollectorRegistry, Histogram, generate_latest, multiprocess
@@ -63,14 +64,15 @@ class Watching:
             self.in_flight -= 1
             seconds = time.perf_counter() - began
             _timer(getattr(scope.get("route"), "path", "other"), status).observe(seconds)
-            self.log.info(
-                "request",
-                request_id=request_id.decode(),
-                method=scope["method"],
-                path=scope["path"][:200],
-                status=status,
-                ms=round(seconds * 1000, 2),
-            )
+            with suppress(OSError):  # a full disk must not stop answers
+                self.log.info(
+                    "request",
+                    request_id=request_id.decode(),
+                    method=scope["method"],
+                    path=scope["path"][:200],
+                    status=status,
+                    ms=round(seconds * 1000, 2),
+                )
 
 
 class _Gauges(Collector):

@@ -14,6 +14,8 @@ from wayvane.registry.artifacts import Manifest
 from wayvane.store.versions import Versions
 from wayvane_models.training import M, Model
 
+UNRECORDED = ".publishing"
+
 
 class TrackRecord(BaseModel):
     """How a version has done on what was imported after it was trained."""
@@ -43,10 +45,12 @@ class Registry:
     def publish(self, model: Model, manifest: Manifest) -> Manifest:
         task, version = manifest.task, manifest.version
         with self.lock:
-            for interrupted in (self.root / task).glob(".*/"):
-                shutil.rmtree(interrupted)
+            self._sweep(task)
+            (unrecorded := self.root / task / f"{version}{UNRECORDED}").parent.mkdir(exist_ok=True)
+            unrecorded.touch()
             manifest = artifacts.write(self.root / task / version, model, manifest)
             self.versions.add(task, version, manifest.model_dump(mode="json"), live=manifest.passed_gate)
+            unrecorded.unlink()
         return manifest
 
     def load(self, task: str, version: str, load: Callable[[Path], M]) -> tuple[M, Manifest]:
@@ -81,6 +85,14 @@ class Registry:
             for version in pruned:
                 shutil.rmtree(self.root / task / version, ignore_errors=True)
         return pruned
+
+    def _sweep(self, task: str) -> None:
+        """Remove what an interrupted publication left. Folders that the database merely does not know are spared."""
+        for marker in (self.root / task).glob(f"*{UNRECORDED}"):
+            shutil.rmtree(marker.with_name(f".{marker.stem}"), ignore_errors=True)
+            if all(row["version"] != marker.stem for row in self.versions.of(task)):
+                shutil.rmtree(marker.with_suffix(""), ignore_errors=True)
+            marker.unlink()
 
     def _verified(self, task: str, version: str) -> Manifest:
         manifest = self.manifest(task, version)
