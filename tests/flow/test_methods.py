@@ -82,6 +82,11 @@ def test_a_closed_hub_stays_closed_and_the_answer_says_so():
     assert "closed" in found.warnings[0]
 
 
+def test_a_week_of_which_only_a_closed_day_is_known_does_not_close_the_hub():
+    counts = np.append(daily(140), [np.nan] * 6 + [0])
+    assert predicted(counts, 7) == pytest.approx(1000 * WEEK, rel=0.1)
+
+
 def test_a_resorts_quiet_season_is_not_taken_for_a_collapse():
     counts = monthly(81, swing=1.5)
     assert predicted(counts[:69], 12, "1mo") == pytest.approx(counts[69:], rel=0.2)

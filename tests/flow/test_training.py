@@ -83,7 +83,7 @@ def test_the_baseline_is_served_where_nothing_beats_it():
 
 
 def test_the_blend_cancels_opposite_errors_and_drops_the_useless():
-    assert blend_weights({"a": np.ones(5), "b": -np.ones(5), "c": np.full(5, 9.0)}) == {"a": 0.5, "b": 0.5}
+    assert blend_weights({"a": np.ones(6), "b": -np.ones(6), "c": np.full(6, 9.0)}) == {"a": 0.5, "b": 0.5}
 
 
 def test_the_grey_models_real_error_stands_beside_their_fit():

@@ -1,60 +1,91 @@
 """Scaling a matrix's rows and columns until they meet given totals."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from wayvane_models.cards.basics import Floats, Indices, divided
 
 TOLERANCE = 1e-10
-NEWTON_STEPS = 40
+NEWTON_STEPS = 60
+MOST_GRADIENT_STEPS = 60
 LARGEST_STEP = 2.0
 
 
-@dataclass(frozen=True)
-class Balanced:
+class Balanced(NamedTuple):
     matrix: Floats
     row_factors: Floats
     column_factors: Floats
 
 
+@np.errstate(all="ignore")  # impossible totals drive the factors apart, and show in the residual
 def balance(seed: Floats, rows: Floats, columns: Floats, tolerance: float = TOLERANCE) -> Balanced:
-    """The matrix of iterative proportional fitting. A total that is NaN is free. `residual` tells if they were met.
-
-    Sweeps are cheap, but crawl under a strong diagonal. Newton's method takes over once it promises to be cheaper.
-    """
-    free_rows, free_columns = np.isnan(rows), np.isnan(columns)
-    aimed = np.flatnonzero(~free_columns & (columns > 0))
-    wanted, by_column = columns[aimed], (columns != 0).astype(float)
-    any_free, patience = free_rows.any(), 12 + len(seed) // 6
-    error, steps, sweeps = np.inf, 0, 0
-    with np.errstate(all="ignore"):  # impossible totals drive the factors apart, and show in the residual
-        while True:
-            by_row = divided(rows, seed @ by_column)
-            if any_free:
-                by_row[free_rows] = 1
-            reached = (by_row @ seed * by_column)[aimed]
-            before, error = error, np.abs(reached / wanted - 1).max(initial=0)
-            if error <= tolerance or steps == NEWTON_STEPS or not reached.all() or not error < 1e100:
-                break
-            sweeps += 1
-            if not steps and (sweeps < 4 or error * (error / before) ** patience < tolerance):
-                by_column[aimed] *= wanted / reached
-            else:
-                matrix = (by_row[:, None] * seed * by_column)[~free_rows]
-                by_column[aimed] *= np.exp(_newton_step(matrix, aimed, reached, wanted))
-                steps += 1
-        matrix = seed * by_column
-        matrix *= by_row[:, None]
+    """The matrix of iterative proportional fitting. A total that is NaN is free. `residual` tells if they were met."""
+    by_row, by_column = _sweeps(seed, rows, columns, tolerance) or _newton(seed, rows, columns, tolerance)
+    matrix = seed * by_column
+    matrix *= by_row[:, None]
     return Balanced(matrix, by_row, by_column)
 
 
-def _newton_step(matrix: Floats, aimed: Indices, reached: Floats, wanted: Floats) -> Floats:
-    """In the logarithms of the column factors, while the rows keep their totals."""
-    weighted = divided(matrix[:, aimed], np.sqrt(matrix.sum(axis=1, keepdims=True))) / np.sqrt(reached)
-    curvature = np.eye(len(aimed)) * (1 + 1e-9) - weighted.T @ weighted  # without the ridge, it is singular
-    step = np.linalg.solve(curvature, (wanted - reached) / np.sqrt(reached)) / np.sqrt(reached)
-    return step / max(np.abs(step).max() / LARGEST_STEP, 1)
+def _sweeps(seed: Floats, rows: Floats, columns: Floats, tolerance: float) -> tuple[Floats, Floats] | None:
+    """Rows and columns in turn. None once that crawls, as under a strong diagonal, or meets a zero or a free total."""
+    by_column, before, stride = np.ones(len(columns)), np.inf, 1.0
+    misses = by_column * 0
+    while True:
+        by_row = rows / seed.dot(by_column)
+        earlier, misses = misses, np.log(columns / (by_row.dot(seed) * by_column))
+        squared = misses.dot(misses)
+        if squared <= tolerance**2:
+            return by_row, by_column
+        if not squared < before / 2:
+            return None
+        # What the last sweep left undone tells how far the next should overshoot (Barzilai and Borwein's step).
+        stride = min(stride / (1 - earlier.dot(misses) / before), 3)
+        by_column, before = by_column * np.exp(stride * misses), squared
+
+
+def _newton(seed: Floats, rows: Floats, columns: Floats, tolerance: float) -> tuple[Floats, Floats]:
+    """Newton's method on the logarithms of the column factors, while the rows keep their totals."""
+    squares, aimed, by_column = seed**2, columns > 0, (columns != 0).astype(float)
+    for step in range(NEWTON_STEPS + 1):
+        by_row = np.where(np.isnan(rows), 1, divided(rows, seed @ by_column))
+        reached = by_row @ seed * by_column
+        ratios = np.where(aimed, columns / reached, 1)
+        if not tolerance < np.abs(ratios - 1).max() < 1e100 or step == NEWTON_STEPS:
+            break
+        if step < 2:  # a sweep is the surer start from afar
+            by_column = by_column * ratios
+            continue
+        pull = divided(by_row**2, rows)
+        own = (1 + 1e-10) * reached  # without the small excess, the system is singular
+        diagonal = np.where(aimed, own - by_column**2 * (pull @ squares), np.inf)
+        change = _solved(partial(_response, seed, by_column, own, pull), diagonal, (ratios - 1) * reached)
+        by_column = by_column * np.exp(change / max(np.abs(change).max() / LARGEST_STEP, 1))
+    return by_row, by_column
+
+
+def _response(seed: Floats, by_column: Floats, own: Floats, pull: Floats, change: Floats) -> Floats:
+    """How the columns' sums answer a small change of their factors: directly, less what the rows take back."""
+    return own * change - by_column * ((pull * (seed @ (by_column * change))) @ seed)
+
+
+def _solved(times: Callable[[Floats], Floats], diagonal: Floats, target: Floats) -> Floats:
+    """Conjugate gradients, to three digits. Dividing by the diagonal undoes what makes the sweeps crawl."""
+    solution, direction = np.zeros_like(target), target / diagonal
+    size = first = target @ direction
+    for _ in range(MOST_GRADIENT_STEPS):
+        image = times(direction)
+        length = size / (direction @ image)
+        if not 0 < length < np.inf:
+            break
+        solution, target = solution + length * direction, target - length * image
+        before, size = size, target @ (target / diagonal)
+        if size < 1e-6 * first:
+            break
+        direction = target / diagonal + size / before * direction
+    return solution
 
 
 def residual(matrix: Floats, rows: Floats, columns: Floats) -> float:

@@ -70,10 +70,15 @@ class Backtest:
             trials = [each for each in trials if np.isfinite(each.case.actual).any()]
         hubs = [without_breaks(hub) for hub in hubs if len(hub)]
         weights = _weights(trials, self.members) if len(trials) >= FEWEST_CASES else {UNTRAINED: 1.0}
-        if before is None and sum(each.error() - each.error(BASELINE) for each in trials) > 0:
-            weights = {BASELINE: 1.0}
+        if before is None and (winner := self.winner()) != BLEND:
+            weights = {winner: 1.0}
         booster = fit_booster(hubs, self.seed) if "xgboost" in self.members else None
         return Plan(weights, _calibration(trials, weights), shapes_of(hubs), booster, self.chronos)
+
+    def winner(self) -> str:
+        """The blend, unless it lost to the baseline; then the Gaussian process, unless that did too."""
+        errors = {name: sum(trial.error(name) for trial in self.trials) for name in (BLEND, UNTRAINED, BASELINE)}
+        return next(name for name, error in errors.items() if error <= errors[BASELINE])
 
     def _try(self, case: Case, plan: Plan) -> None:
         forecaster = Forecaster(case.past, len(case.actual), plan)

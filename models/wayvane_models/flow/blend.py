@@ -8,17 +8,23 @@ import numpy as np
 from wayvane_models.flow.frequency import Floats
 
 PARTS = 10
+STRETCHES = 6
+LEAST_WEIGHT = 0.08
+"""A method with less would cost every request its time, for nothing."""
 
 
 def blend_weights(errors: Mapping[str, Floats]) -> dict[str, float]:
-    """From each method's signed errors. Parts are handed out one by one, each to the method that then helps most.
+    """From each method's signed errors, in order of time.
 
-    This is Caruana's ensemble selection: it overfits little, and methods that add nothing cost a request nothing.
+    This is Caruana's ensemble selection: parts are handed out one by one, each to the method that then helps most.
+    Each stretch of time hands out its own, so that no single one decides and close seconds get a share.
     """
-    chosen: Counter[str] = Counter()
-    total = np.zeros_like(next(iter(errors.values())))
-    for _ in range(PARTS):
-        best = min(errors, key=lambda name: float(np.abs(total + errors[name]).sum()))
-        chosen[best] += 1
-        total += errors[best]
-    return {name: parts / PARTS for name, parts in chosen.most_common()}
+    names, chosen = list(errors), Counter[str]()
+    for stretch in np.array_split(np.array(list(errors.values())), STRETCHES, axis=1):
+        total = np.zeros(stretch.shape[1])
+        for _ in range(PARTS):
+            best = np.abs(total + stretch).sum(axis=1).argmin()
+            chosen[names[best]] += 1
+            total += stretch[best]
+    kept = {name: parts for name, parts in chosen.most_common() if parts >= LEAST_WEIGHT * chosen.total()}
+    return {name: parts / sum(kept.values()) for name, parts in kept.items()}

@@ -22,7 +22,9 @@ def without_breaks(series: Series) -> Series:
     values, ordinary = series.values.copy(), ordinary_values(series)
     block = 7 * series.frequency.per_day or 1
     lead = -len(series) % block
-    levels = row_means(folded(ordinary, block, lead))
+    blocks = folded(ordinary, block, lead)
+    counts = (~np.isnan(blocks)).sum(axis=1)
+    levels = np.where(counts > counts.max() / 2, row_means(blocks), np.nan)  # a day or two do not speak for a week
     other = np.repeat(_at_another_level(levels, round(series.frequency.year / block)), block)[lead:]
     values[other] = ordinary[other] = np.nan
     if series.frequency.per_day:
@@ -37,7 +39,7 @@ def _at_another_level(levels: Floats, year: int) -> NDArray[np.bool_]:
     if len(known) < 4 or not levels[known].any():
         return other
     present, newest = np.median(levels[known[-3:]]), levels[known[-1]]
-    if newest == 0 or newest > 10 * present:  # closing and reopening need no second witness
+    if max(newest, present) > np.exp(FAR_LEVEL) * min(newest, present):  # such a leap needs no second witness
         present = newest
     tiny = levels[known].max() / 1000
     distance = np.log((levels + tiny) / (present + tiny))

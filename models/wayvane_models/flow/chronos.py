@@ -17,7 +17,7 @@ from wayvane_models.flow.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats
 from wayvane_models.flow.series import Series
 
 PUBLISHED = "amazon/chronos-2"
-CONTEXT = {HOURLY: 12 * 168, DAILY: 3 * 365, WEEKLY: 6 * 52, MONTHLY: 30 * 12}
+CONTEXT = {HOURLY: 8 * 168, DAILY: 3 * 365, WEEKLY: 6 * 52, MONTHLY: 30 * 12}
 
 
 def is_installed() -> bool:

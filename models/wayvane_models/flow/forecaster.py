@@ -25,6 +25,7 @@ from wayvane_models.flow.series import Series
 GREY_CURVES: dict[str, Callable[[Grey, int], Floats]] = {"gm11": Grey.curve, "grey-bp": grey_bp_curve}
 MEMBERS = (BASELINE, UNTRAINED, "xgboost", *statistical.NAMES, *GREY_CURVES, "chronos")
 WIDEST_SPREAD = 2.0
+FEWEST_TO_BLEND = 24
 
 
 class Forecaster:
@@ -47,7 +48,7 @@ class Forecaster:
 
     def covering(self, weights: dict[str, float]) -> dict[str, float]:
         """The weights of the methods that cover this series, which share those of the others."""
-        if len(weights) > 1 and len(self.unbroken.known()) < 2 * self.series.frequency.season:
+        if len(weights) > 1 and len(self.series.known()) < FEWEST_TO_BLEND:
             return {UNTRAINED: 1.0}  # a blend's weights come from hubs with more history
         kept = {}
         for name, weight in weights.items():

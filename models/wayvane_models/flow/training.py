@@ -1,6 +1,6 @@
 """Training, comparing and scoring, over every frequency in a history."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
@@ -21,7 +21,11 @@ from wayvane_models.training import ERRORS, Options, Table, Trained, TrainingErr
 METHODS = (*MEMBERS, BLEND)
 SETTINGS = ("chronos",)
 """`chronos` is a folder or a name on Hugging Face to load Chronos-2 from, or `off`."""
-QUICK = (BASELINE, UNTRAINED, "xgboost")
+
+
+def default_members(frequency: Frequency) -> tuple[str, ...]:
+    """The statistical models know of no holidays, so one is tried only where a step is longer than a day."""
+    return (BASELINE, UNTRAINED, "xgboost", *(() if frequency.per_day else ("theta",)))
 
 
 def train(history: History, options: Options) -> Trained[FlowModel]:
@@ -31,7 +35,7 @@ def train(history: History, options: Options) -> Trained[FlowModel]:
         name = backtest.frequency.name
         options.progress(f"Fitting {name} hubs", 0)
         plan = plans[name] = backtest.plan()
-        errors.append(_errors(backtest.trials, BASELINE if name_of(plan.weights) == BASELINE else BLEND))
+        errors.append(_errors(backtest.trials, backtest.winner()))
         notes.append(_choice(backtest, plan))
     winners = {name_of(plan.weights) for plan in plans.values()}
     report = [table for backtest in backtests for table in tables(backtest)]
@@ -65,15 +69,12 @@ def _backtests(history: History, options: Options, everything: bool) -> tuple[li
     if not groups:
         raise TrainingError(" ".join(["There is no hub to train on.", *notes[:3]]))
     source = _chronos_source(next(iter(groups.values()))[0], options, notes)
-    asked = MEMBERS if everything else options.methods
-    backtests = [Backtest(hubs, _members(each, asked, source), source, options) for each, hubs in groups.items()]
+    asked = {*(MEMBERS if everything else options.methods)} - {"chronos"} | ({"chronos"} if source else set())
+    backtests = []
+    for frequency, hubs in groups.items():
+        members = [name for name in MEMBERS if name in asked or name in default_members(frequency)]
+        backtests.append(Backtest(hubs, members, source, options))
     return backtests, notes
-
-
-def _members(frequency: Frequency, asked: Sequence[str], chronos_source: str | None) -> list[str]:
-    """The statistical models do not know of holidays, so they may only help where a step is longer than a day."""
-    wanted = {*QUICK, *asked, *(() if frequency.per_day else ("theta",))}
-    return [name for name in MEMBERS if (bool(chronos_source) if name == "chronos" else name in wanted)]
 
 
 def _chronos_source(sample: Series, options: Options, notes: list[str]) -> str | None:

@@ -10,6 +10,8 @@ from wayvane_models.calendars import holidays_in
 
 WEEK = np.array([0.94, 0.88, 0.9, 0.95, 1.1, 1.16, 1.07])
 HOURS = np.array([2, 0, 0, 0, 1, 14, 52, 95, 100, 78, 62, 58, 60, 59, 61, 68, 82, 97, 90, 66, 48, 37, 24, 9]) / 1262
+BLOCK = 256
+"""Noise is drawn for fixed blocks of days, so it does not depend on today."""
 HUBS = (
     # name, calendars, step, days of history, passengers a day, the effect of a holiday
     ("Border Crossing", "HK CN", "1d", 1200, 120_000, 0.35),
@@ -24,15 +26,20 @@ HUBS = (
 
 def simulated_flow(today: date) -> pl.DataFrame:
     """Every step that ended before today. A past step keeps its count from one day to the next."""
-    return pl.concat(_hub(today, *hub) for hub in HUBS)
+    return pl.concat(simulated_hub(today, *hub) for hub in HUBS)
 
 
-def _hub(today: date, name: str, calendars: str, step: str, length: int, size: int, holiday: float) -> pl.DataFrame:
+def simulated_hub(
+    today: date, name: str, calendars: str, step: str, length: int, size: int, holiday: float
+) -> pl.DataFrame:
     days = [today - timedelta(back) for back in range(length, 0, -1)]
     number = np.array([day.toordinal() for day in days])
     off = np.array([any(day in holidays_in(code, day.year) for code in calendars.split()) for day in days])
     seed = zlib.crc32(name.encode())
-    noise = np.array([np.random.default_rng([seed, day]).normal(size=25) for day in number])
+    noise = np.concatenate(
+        [np.random.default_rng([seed, block]).normal(size=(BLOCK, 25)) for block in np.unique(number // BLOCK)]
+    )
+    noise = noise[number[0] % BLOCK :][:length]
     level = 0.08 * np.sin(2 * np.pi * number / 365.25 + seed % 6) + 0.1 * np.sin(number / 500 + seed % 5)
     effects = np.convolve(off, [0.35, 1, 0.2], "same").clip(max=1.2) * holiday
     counts = size * WEEK[(number - 1) % 7] * np.exp(level + effects + 0.035 * noise[:, 24])
