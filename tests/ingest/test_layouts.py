@@ -33,7 +33,8 @@ def test_each_bts_layout_gives_the_same_flight(wayvane, text):
 
 
 def test_nycflights13_gets_its_flags_and_our_units(wayvane):
-    header = "year,month,day,dep_time,sched_dep_time,dep_delay,sched_arr_time,arr_delay,carrier,flight,tailnum,origin,dest,air_time,time_hour"
+    header = "year,month,day,dep_time,sched_dep_time,dep_delay,sched_arr_time,arr_delay,"
+    header += "carrier,flight,tailnum,origin,dest,air_time,time_hour"
     flights = [("517", "2", "11"), ("NA", "NA", "NA"), ("520", "5", "NA")]
     rows = [
         f"2013,1,1,{left},515,{dep},819,{arr},UA,{n},N1,EWR,IAH,NA,x" for n, (left, dep, arr) in enumerate(flights, 1)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -28,6 +28,9 @@ class Stance(NamedTuple):
     margin: float | None
     """The share of the price that waiting must be expected to save. None: always buy."""
     record: Record
+
+    def waits(self, saving: Any) -> Any:
+        return saving > (np.inf if self.margin is None else self.margin)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from wayvane_models.portable import Portable
 
 MEMBERS, WIDTH = 3, 64
 RELABELLINGS = 14
-TRUST = 0.35
+TRUST = 0.55
 """The weight of the network's own estimate in each day of a label: one minus the lambda of TD(lambda)."""
 USUAL_MARGIN = 0.02
 """The saving for which a traveller is taken to wait, when the risks of waiting are learnt."""

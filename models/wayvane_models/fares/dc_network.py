@@ -13,7 +13,7 @@ from wayvane_models.portable import Portable
 
 KERNELS = ((1, 3), (3, 1), (1, 5), (5, 1), (3, 3))
 CHANNELS, VECTOR, EMBEDDING = 8, 16, 4
-BATCH, MOST_EPOCHS, PATIENCE = 64, 60, 5
+BATCH, MOST_EPOCHS, PATIENCE = 64, 40, 4
 
 
 def _branch(kernel: tuple[int, int]) -> nn.Module:

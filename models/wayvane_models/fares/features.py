@@ -135,6 +135,10 @@ def _of_cases(quotes: Quotes, keys: Ints, now: Floats, ahead: Ints) -> list[Any]
         *(left == WEEKDAYS[:4]),
         *quantiles(moves, 0.2, 0.5, 0.8),
         *quantiles(ended, 0, 0.2, 0.5, 0.8),
+        *quantiles(ended[:, :7], 0, 0.5),
+        np.maximum(quantiles(ended, 0.1)[0], 0),  # the last days often have a floor
+        *quantiles(np.where(np.abs(began) < 0.2, ended, np.nan), 0.25, 0.5, 0.75),
+        *quantiles(np.where(np.abs(began) < 0.001, ended, np.nan), 0.5),
         mean(moves, RECENCY),
         *mean(pair[:, :, :4]),
         *mean(pair, (ahead + BACK) % 7 == 0),

@@ -1,5 +1,6 @@
 """`ladder`: a network's distribution of the move and boosted trees' median of it, rounded to known price levels."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from wayvane_models.boosting import Booster
-from wayvane_models.compute import run_apart
-from wayvane_models.fares.cases import Cases
+from wayvane_models.compute import cores, run_apart
+from wayvane_models.fares.cases import NEAR_LEAD, Cases
 from wayvane_models.fares.features import features_of, matrix_of
 from wayvane_models.fares.levels import on_levels
 from wayvane_models.fares.method import Everywhere, Guess
@@ -64,8 +65,12 @@ class Ladder(Everywhere):
     @classmethod
     def fit(cls, cases: Cases, seed: int) -> Self:
         matrix, moves, weights = matrix_of(cases), cases.moves(), cases.weights()
-        network = run_apart(_fit_network, matrix, moves, weights, seed)
-        return cls(network, Booster.fit(TREES | {"seed": seed}, ROUNDS, matrix, moves, weight=weights))
+        weights *= np.select([cases.lead <= 7, cases.lead <= NEAR_LEAD], [2, 1], 0.5)
+        with ThreadPoolExecutor(1) as beside:  # the network takes one core, and the trees the others
+            network = beside.submit(run_apart, _fit_network, matrix, moves, weights, seed)
+            settings = TREES | {"seed": seed, "nthread": max(cores() - 1, 1)}
+            trees = Booster.fit(settings, ROUNDS, matrix, moves, weight=weights)
+        return cls(network.result(), trees)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -42,7 +42,7 @@ class Perceptron(nn.Module):
     def __init__(self, inputs: int, width: int, outputs: int) -> None:
         super().__init__()
         self.hidden = nn.Sequential(
-            nn.Dropout(0.22), nn.Linear(inputs, width), nn.SiLU(), nn.Dropout(0.1), nn.Linear(width, width), nn.SiLU()
+            nn.Dropout(0.3), nn.Linear(inputs, width), nn.SiLU(), nn.Dropout(0.1), nn.Linear(width, width), nn.SiLU()
         )
         self.last = nn.Linear(width, outputs)
 

@@ -41,7 +41,7 @@ SERVICES = (
 
 
 def simulate_fares(
-    today: date, days: int = 70, services: Sequence[Service] = SERVICES, furthest: int = 60, seed: int = 0
+    today: date, days: int = 56, services: Sequence[Service] = SERVICES, furthest: int = 45, seed: int = 0
 ) -> pl.DataFrame:
     """Quotes of the `days` days up to today, for departures up to `furthest` days after each."""
     departures = [today + timedelta(n) for n in range(2 - days, furthest + 1)]

@@ -14,6 +14,7 @@ from wayvane.tasks.fares.predict import FURTHEST_DEPARTURE
 from wayvane.tasks.fares.selection import NoHistory, Selection, as_of_number, select
 from wayvane.tasks.schemas import Answer
 from wayvane.tasks.task import Endpoint, Reply
+from wayvane_models.advice.adviser import Stance
 from wayvane_models.advice.policy import Outlook
 from wayvane_models.advice.typical import standing_of
 from wayvane_models.fares.cases import Cases
@@ -34,7 +35,7 @@ class Waiting(NamedTuple):
     key: int
     as_of: int
     days: int
-    margin: float | None
+    stance: Stance
 
 
 def respond(questions: Sequence[AdviceRequest], context: FareContext) -> list[Reply]:
@@ -86,7 +87,7 @@ def _begin(question: AdviceRequest, context: FareContext, waiting: dict[Quotes, 
         answer["reason"] = "Buy now to be safe: there is too little recent history to show that waiting would pay."
     else:
         answer.update(track_record=stance.record, model=context.stamp(METHOD))
-        waiting[selection.quotes].append(Waiting(answer, key, as_of, buy_by - as_of, stance.margin))
+        waiting[selection.quotes].append(Waiting(answer, key, as_of, buy_by - as_of, stance))
     return answer
 
 
@@ -121,17 +122,17 @@ def _price_facts(question: AdviceRequest, selection: Selection, key: int, as_of:
 
 
 def _finish(traveller: Waiting, outlook: Any) -> None:
-    answer, _, as_of, days, margin = traveller
+    answer, _, as_of, days, stance = traveller
     price, currency = answer["price"], answer["currency"]
     saving, loss = round(outlook.saving * price, 2), round(outlook.loss * price, 2)
     drop, risk = round(outlook.drop_probability, 2), round(outlook.loss_probability, 2)
     answer.update(drop_probability=drop, expected_saving=saving, loss_probability=risk, expected_loss=loss)
     risked = f"a {risk:.0%} chance of paying about {_amount(loss)} more"
-    if margin is None:
+    if stance.margin is None:
         answer["reason"] = "Buy now: in the backtest, waiting did not pay reliably enough for fares like these."
     elif saving <= 0:
         answer["reason"] = f"Buy now: waiting is expected to cost {_amount(-saving)} {currency}, with {risked}."
-    elif outlook.saving <= margin:
+    elif not stance.waits(outlook.saving):
         answer["reason"] = f"Buy now: waiting is expected to save only {_amount(saving)} {currency}, with {risked}."
     else:
         target, look_again = round(outlook.target, 2), date_of(as_of + min(max(int(outlook.days_to_look), 1), days))
