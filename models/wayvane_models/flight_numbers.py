@@ -4,12 +4,13 @@ import re
 
 import polars as pl
 
+_GROUPED = re.compile(r"^([1-9])[,.'\s]([0-9]{3})$")  # as a spreadsheet formats any number
 _NUMBERED = re.compile(r"([A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z])?[ -]?0*([0-9]{1,5}[A-Z]?)(?:\.0+)?")
 
 
 def split_flight_number(text: str) -> tuple[str | None, str]:
     """The airline's code, if the text begins with one, and the number."""
-    text = text.upper()
+    text = _GROUPED.sub(r"\1\2", text.upper())
     match = _NUMBERED.fullmatch(text)
     return (match[1], match[2]) if match else (None, text)
 

@@ -32,6 +32,15 @@ def test_each_bts_layout_gives_the_same_flight(wayvane, text):
     assert stored(wayvane, "flights", *columns) == [(date(2022, 1, 2), "AA", "34", 425, 1440, -2, None)]
 
 
+def test_bts_dates_that_a_spreadsheet_has_respelled_are_not_assumed_to_be_american(wayvane):
+    text = "FL_DATE,OP_CARRIER,OP_CARRIER_FL_NUM,ORIGIN,DEST,CRS_DEP_TIME,CRS_ARR_TIME\n"
+    text += '06/01/2019,9E,"3,280",ATL,CSG,1645,1732'
+    with pytest.raises(Invalid, match="--date-order"):
+        wayvane.load("flights", text)
+    wayvane.load("flights", text, date_order="dmy")
+    assert stored(wayvane, "flights", "flight_date", "flight_number") == [(date(2019, 1, 6), "3280")]
+
+
 def test_nycflights13_gets_its_flags_and_our_units(wayvane):
     header = "year,month,day,dep_time,sched_dep_time,dep_delay,sched_arr_time,arr_delay,"
     header += "carrier,flight,tailnum,origin,dest,air_time,time_hour"

@@ -64,6 +64,7 @@ VARIANTS = {
     ),
     "a title and empty rows": f"Fares, March 2026\n\n{CLEAN.replace('PEK', chr(10) + ',,,,,' + chr(10) + 'PEK')}\n\n",
     "Excel's separator line": "sep=;\r\n" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
+    "full-width letters and digits": CLEAN.replace("PEK", "\uff30\uff25\uff2b").replace("980", "\uff19\uff18\uff10"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "a byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CHINESE.replace(",", "\t").encode("utf-16"),
@@ -95,9 +96,22 @@ def test_a_variant_gives_the_rows_of_the_clean_file(wayvane, content):
     assert fares(wayvane) == ROWS
 
 
-def test_a_western_name_is_not_taken_for_chinese(wayvane):
-    wayvane.load("flow", "hub;date;pax\nZürich HB;2026-01-01;5\nGenève;2026-01-01;6\n".encode("cp1252"))
-    assert set(wayvane.home.observations.read("flow")["hub"]) == {"Zürich HB", "Genève"}
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *(
+            (name, encoding)
+            for name in ("Zürich HB", "Genève", "Reë Nâgô-Duçnôfî", "Málaga")
+            for encoding in ("utf-8", "cp1252")
+        ),
+        *((name, encoding) for name in ("罗湖", "北京南站", "深圳灣", "郑州") for encoding in ("utf-8", "gb18030")),
+    ],
+)
+@pytest.mark.parametrize("others", [0, 300])
+def test_one_name_in_a_plain_file_keeps_its_letters(wayvane, name, encoding, others):
+    rows = [f"{hub};2026-01-01;5" for hub in [name, *(f"Gate {n}" for n in range(others))]]
+    wayvane.load("flow", "\n".join(["hub;date;pax", *rows]).encode(encoding))
+    assert name in wayvane.home.observations.read("flow")["hub"].to_list()
 
 
 def test_a_date_that_nothing_settles_is_refused_with_the_option_that_does(wayvane):

@@ -158,6 +158,9 @@ def _print_report(report: "Imported") -> None:
     for file in report.files if report.dry_run else ():
         title = ", ".join(filter(None, (file.file, file.layout, file.encoding)))
         print_table(title, [{"column": name, "read from": source} for name, source in file.columns.items()])
+    for file in report.files:
+        if file.encoding not in (None, "utf_8"):
+            print(f"{file.file} was read as {file.encoding}. If that is wrong, name its --encoding.")
     for row in report.bad_rows:
         print(row)
     if report.first:

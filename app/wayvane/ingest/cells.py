@@ -1,5 +1,6 @@
 """Parsing the cells of a sheet, in the spelling that the whole sheet shows."""
 
+import string
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ NOTHING = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "--", "\N
 FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "t", "yes", "y", "是"], True) | dict.fromkeys(
     ["0", "0.0", "0.00", "0,0", "0,00", "false", "f", "no", "n", "否"], False
 )
+FULL_WIDTH = {chr(ord(each) + 0xFEE0): each for each in string.ascii_letters + string.digits + "."}
 LARGEST = 1e15
 
 
@@ -77,7 +79,7 @@ class Spelling:
                 return pl.select(_bounded(pl.lit(cells).cast(pl.Float64), column)).to_series(), cells.is_null()
         # Most columns have few distinct cells, and each is parsed once.
         distinct = cells.unique()
-        text = distinct.cast(pl.String).str.strip_chars()
+        text = distinct.cast(pl.String).str.strip_chars().str.replace_many(FULL_WIDTH)
         if distinct.dtype.is_float():
             text = text.str.strip_suffix(".0")
         nothing = [""] if column.cell in TEXTS and (column.required or column.name == "calendars") else NOTHING

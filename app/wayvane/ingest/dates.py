@@ -42,7 +42,7 @@ def settle_order(dates: Collection[str], usual: DateOrder | None, where: str) ->
     best = [order for order in ORDERS if failures[order] == min(failures.values())]
     if "dmy" in best and all("." in text for text in dates):
         return "dmy"
-    if usual in best:
+    if usual in best and not any(re.search(r"\b0", text) for text in dates):  # zeros: a spreadsheet has respelled it
         return usual
     for text, *moments in zip(dates, *(readings[order] for order in best), strict=True):
         if len(set(moments) - {None}) > 1:

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import orjson
@@ -103,9 +103,12 @@ def _as_utf8(file: File, encoding: str | None, scratch: Path) -> tuple[Path, str
 
     if encoding is None:
         with file.path.open("rb") as stream:
-            head = b"".join(stream.readlines(BLOCK))
-            head += b"\0" * (len(head) % 2 * len(stream.read(1)))  # the cut must not split a UTF-16 line end
-        match = from_bytes(head, cp_isolation=ENCODINGS, threshold=1).best()
+            lines = stream.readlines(BLOCK)
+        # Plain lines would only drown the evidence. UTF-16 shows in its first bytes.
+        head = b"".join(lines)[:1000]
+        head = head if b"\0" in head else b"".join(filterfalse(bytes.isascii, lines))
+        matches = from_bytes(head, cp_isolation=ENCODINGS, threshold=1)
+        match = next((each for each in matches if "utf_8" in each.could_be_from_charset), matches.best())
         if match is None:
             raise Invalid(f"{file.name} is not a CSV, Parquet, xlsx or JSON file, or needs its --encoding named.")
         encoding = match.encoding

@@ -97,10 +97,12 @@ def train(history: FareHistory, options: Options) -> tuple[Adviser, list[Table],
 
 
 def _stance(tested: Waits, outlook: Outlook, most_paying_more: float) -> Stance:
-    """The smallest margin at which waiting paid, and few paid more."""
+    """Of the margins at which waiting paid and few paid more, the best if losses count double."""
+    best, worth = Stance(None, scoring.record_of(tested, np.zeros(len(tested.choices), bool))), 0.0
     for margin in MARGINS.tolist():
         waiting = outlook.saving > margin
         record, gains = scoring.record_of(tested, waiting), tested.episodes.offered - scoring.paid(tested, waiting)
-        if record["paid_more"] <= most_paying_more and is_more_than_luck(gains, departure_of(tested.choices.keys)):
-            return Stance(margin, record)
-    return Stance(None, scoring.record_of(tested, np.zeros(len(tested.choices), bool)))
+        paid = record["paid_more"] <= most_paying_more and is_more_than_luck(gains, departure_of(tested.choices.keys))
+        if paid and (felt := gains.sum() + gains[gains < 0].sum()) > worth:
+            best, worth = Stance(margin, record), felt
+    return best
