@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 
 import orjson
@@ -106,7 +106,7 @@ def _as_utf8(file: File, encoding: str | None, scratch: Path) -> tuple[Path, str
             lines = stream.readlines(BLOCK)
         # Plain lines would only drown the evidence. UTF-16 shows in its first bytes.
         head = b"".join(lines)[:1000]
-        head = head if b"\0" in head else b"".join(filterfalse(bytes.isascii, lines))
+        head = head if b"\0" in head else b"".join(line for line in lines if not line.isascii())
         matches = from_bytes(head, cp_isolation=ENCODINGS, threshold=1)
         match = next((each for each in matches if "utf_8" in each.could_be_from_charset), matches.best())
         if match is None:
