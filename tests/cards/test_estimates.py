@@ -109,6 +109,16 @@ def test_cities_may_join_and_leave():
     assert np.abs(ours.transactions - truth).sum() < np.abs(baseline.transactions - truth).sum()
 
 
+def test_a_city_listed_with_only_zeros_is_kept_and_guessed_once_it_has_totals():
+    touches_e = (pl.col("issuer") == "E") | (pl.col("city") == "E")
+    history = History.of(months(14).with_columns(pl.col("transactions") * ~touches_e))
+    idle, opened = estimate(history, Query()), estimate(history, Query(None, **totals(matrix(14))))
+    assert idle.cities == NAMES
+    assert not idle.transactions[4].any()
+    assert opened.guessed[4]
+    assert opened.converged
+
+
 def test_ranges_hold_most_cells_and_survive_saving(history, trained, tmp_path):
     trained.model.save(tmp_path)
     model, inside = CardsModel.load(tmp_path), []

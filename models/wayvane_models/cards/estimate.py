@@ -130,7 +130,9 @@ def _constraints(past: History, period: int, query: Query) -> tuple[Constraints,
     for side, totals in zip(sides, stored, strict=False):
         for index in np.flatnonzero((totals > 0) | (totals == 0) & np.isin(np.arange(len(names)), matrices.cities)):
             side.setdefault(names[index], totals[index])
-    cities = sorted({*old, *sides[0], *sides[1], *(city for pair in query.cells for city in pair)})
+    named = {*sides[0], *sides[1], *(city for pair in query.cells for city in pair)}
+    silent = dict.fromkeys({names[index] for index in matrices.silent} - named, 0.0)
+    sides, cities = [side | silent for side in sides], sorted({*old, *named, *silent})
     if len(cities) > MOST_CITIES:
         raise CardsError(f"There are {len(cities):,} cities, and a matrix has at most {MOST_CITIES:,}.")
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from wayvane_models.cards.basics import CardsError, Floats, Indices
-from wayvane_models.cards.matrices import GONE_AFTER, Matrices
+from wayvane_models.cards.matrices import GONE_AFTER, Matrices, active
 from wayvane_models.cards.periods import Periods
 
 MOST_CITIES = 2000
@@ -97,12 +97,11 @@ NO_TOTALS = pl.DataFrame(schema={"period": pl.Date, "city": pl.String, "issued":
 
 
 def _sums(cube: Floats) -> Floats:
-    """A column's sum is unknown while a recent issuer is missing, and before its city has appeared."""
+    """A city's sums are unknown until it has joined, and a column's while a recent issuer is missing."""
     issued = cube.sum(axis=2)
     spent = np.array([np.nansum(matrix, axis=0) for matrix in cube]).reshape(issued.shape)
     known = ~np.isnan(issued)
-    spent[np.cumsum(known | (spent > 0), axis=0) == 0] = np.nan
     for period in range(len(cube)):
         if (known[max(period - GONE_AFTER + 1, 0) : period] & ~known[period]).any():
             spent[period] = np.nan
-    return np.array([issued, spent])
+    return np.where(np.logical_or.accumulate(active(cube)), [issued, spent], np.nan)

@@ -12,12 +12,20 @@ GONE_AFTER = 3
 """A city that is in none of so many newest matrices has left."""
 
 
+def active(matrices: Floats) -> Mask:
+    """For each matrix and city, whether its row or its column has any transactions."""
+    used = matrices > 0
+    return np.logical_or(used.any(axis=-1), used.any(axis=-2))
+
+
 class Matrices:
     def __init__(self, periods: Indices, cube: Floats) -> None:
         self.periods, self._cube = periods[-WINDOW:], cube[-WINDOW:]
         recent = cube[-GONE_AFTER:]
-        self.cities = np.flatnonzero((~np.isnan(recent)).any(axis=(0, 2)) | (recent > 0).any(axis=(0, 1)))
+        self.cities = np.flatnonzero(active(recent).any(axis=0))
         """Their places among the history's cities."""
+        self.silent = np.setdiff1d(np.flatnonzero(~np.isnan(recent[-1, :, 0])), self.cities)
+        """Those of the cities that are listed with nothing but zeros."""
         known = ~np.isnan(recent[:, self.cities, 0])
         self.issues: Mask = known.sum(axis=0) > 0
         """Which of them have cards of their own."""
@@ -41,7 +49,7 @@ class Matrices:
         joined = np.zeros(len(self.cities), bool)
         for row, whole in zip(logs, self._cube, strict=True):
             matrix = whole[self.cities].take(self.cities, axis=1)
-            joined |= ~np.isnan(matrix[:, 0]) | (matrix > 0).any(axis=0)
-            matrix[:, ~joined] = np.nan
+            joined |= active(matrix)
+            matrix[~joined] = matrix[:, ~joined] = np.nan
             row[:] = np.log(matrix + self.cushion).ravel()
         return fill_gaps(logs)

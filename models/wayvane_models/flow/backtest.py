@@ -20,7 +20,7 @@ from wayvane_models.flow.series import Series
 from wayvane_models.training import Options
 
 FOLDS = 3
-HALF_LIFE = 2.5
+HALF_LIFE = 2
 """Of an error's say in the intervals, in origins: calm and rough years each last a while."""
 FEWEST_CASES = 24
 """With fewer, a blend's weights would be chance."""
@@ -55,12 +55,12 @@ class Backtest:
         cases = cases_of(hubs)
         moments = sorted({case.moment for case in cases})
         refits = set(moments[:: -(-len(moments) // FOLDS) or 1])
-        for number, case in enumerate(cases):
-            options.progress(f"Backtesting {self.frequency.name} hubs", number / len(cases))
+        for number, case in enumerate(cases, 1):
             if case.moment in refits:
                 refits.remove(case.moment)
                 plan = self.plan(before=case.moment)
             self._try(case, plan)
+            options.progress(f"Backtesting {self.frequency.name} hubs", number / len(cases))
 
     def plan(self, before: np.datetime64 | None = None) -> Plan:
         hubs, trials = self.hubs, self.trials
@@ -69,7 +69,8 @@ class Backtest:
             trials = [Trial(each.case.as_known(before), each.forecaster) for each in trials]
             trials = [each for each in trials if np.isfinite(each.case.actual).any()]
         hubs = [without_breaks(hub) for hub in hubs if len(hub)]
-        weights = _weights(trials, self.members) if len(trials) >= FEWEST_CASES else {UNTRAINED: 1.0}
+        blended = [trial for trial in trials if trial.forecaster.can_blend]
+        weights = _weights(blended, self.members) if len(blended) >= FEWEST_CASES else {UNTRAINED: 1.0}
         if before is None and (winner := self.winner()) != BLEND:
             weights = {winner: 1.0}
         booster = fit_booster(hubs, self.seed) if "xgboost" in self.members else None

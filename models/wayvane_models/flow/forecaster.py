@@ -26,12 +26,14 @@ GREY_CURVES: dict[str, Callable[[Grey, int], Floats]] = {"gm11": Grey.curve, "gr
 MEMBERS = (BASELINE, UNTRAINED, "xgboost", *statistical.NAMES, *GREY_CURVES, "chronos")
 WIDEST_SPREAD = 2.0
 FEWEST_TO_BLEND = 24
+"""With fewer observations, the methods that the Gaussian process is blended with only add noise."""
 
 
 class Forecaster:
     def __init__(self, series: Series, horizon: int, plan: Plan) -> None:
         self.series, self.horizon, self.plan = series, horizon, plan
         self.unbroken = without_breaks(series)
+        self.can_blend = len(series.known()) >= FEWEST_TO_BLEND
         self._found: dict[str, Floats | NotCovered] = {}
 
     def member(self, name: str) -> Floats:
@@ -48,8 +50,8 @@ class Forecaster:
 
     def covering(self, weights: dict[str, float]) -> dict[str, float]:
         """The weights of the methods that cover this series, which share those of the others."""
-        if len(weights) > 1 and len(self.series.known()) < FEWEST_TO_BLEND:
-            return {UNTRAINED: 1.0}  # a blend's weights come from hubs with more history
+        if len(weights) > 1 and not self.can_blend:
+            return {UNTRAINED: 1.0}
         kept = {}
         for name, weight in weights.items():
             with suppress(NotCovered):

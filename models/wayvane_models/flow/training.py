@@ -35,6 +35,7 @@ def train(history: History, options: Options) -> Trained[FlowModel]:
         name = backtest.frequency.name
         options.progress(f"Fitting {name} hubs", 0)
         plan = plans[name] = backtest.plan()
+        options.progress(f"Fitting {name} hubs", 1)
         errors.append(_errors(backtest.trials, backtest.winner()))
         notes.append(_choice(backtest, plan))
     winners = {name_of(plan.weights) for plan in plans.values()}
