@@ -5,13 +5,15 @@ import numpy as np
 from wayvane_models.delay.airports import atlas
 from wayvane_models.delay.flights import AIRCRAFT_NOTICE, LOST_AFTER, Flights
 from wayvane_models.delay.record import Record
-from wayvane_models.delay.timeline import Timeline
+from wayvane_models.delay.timeline import Timeline, labelled
 from wayvane_models.delay.traffic import Traffic
 from wayvane_models.delay.units import DAY, HOUR, Columns, Ints
 
 LEGS = 3
 QUICK_TURN = 30
 """Minutes from one leg's arrival to the next one's pushback, when the aircraft is late."""
+AMPLE_TURN = 150
+"""More time on the ground than this makes no difference."""
 DETOUR = 3 * HOUR
 """The most that a leg with no news of its arrival, such as a diverted one, is taken to lose on the way."""
 MILES_A_MINUTE = 8
@@ -25,11 +27,11 @@ class Rotations:
         self.legs = Timeline(flights.tail_number, flights.due)
 
     def turns(self) -> Ints:
-        """Each stored flight's planned time on the ground, of which more than 150 minutes makes no difference."""
+        """Each stored flight's planned time on the ground."""
         flights = self.flights
         (previous,), (exists,) = self.legs.latest(flights.tail_number, flights.due - DAY, flights.due - 1, 1)
         turn = flights.due - (flights.due + flights.block)[previous]
-        return np.where(exists & (flights.tail_number != 0), turn.clip(20, 150), 150)
+        return np.where(exists & (flights.tail_number != 0), turn.clip(20, AMPLE_TURN), AMPLE_TURN)
 
     def describe(self, flights: Flights, moment: Ints, record: Record, traffic: Traffic) -> Columns:
         """Arrays of legs have a row for the last leg, then the one before, and so on."""
@@ -51,7 +53,7 @@ class Rotations:
         ferry = elsewhere * (miles / MILES_A_MINUTE + 70)
 
         soonest = np.where(overdue > 0, moment + np.minimum(10 + 0.4 * overdue, 60), legs.due)
-        block = record.block_time(legs.route, legs.block, moment)
+        block = record.route_block(legs.route, legs.block, moment)
         leaves, arrives = np.empty((2, *rows.shape))
         ready = np.full(len(due), -np.inf)
         for leg in reversed(range(LEGS)):
@@ -77,12 +79,12 @@ class Rotations:
             "aircraft.ground_time": due - arrives[0],
             "aircraft.same_number": same_number[0],
             "aircraft.same_origin": same_origin[0],
-            **traffic.dep_delay(legs[0], moment),
+            **traffic.of_legs(legs[0], moment),
         }
         knock_on = (ready + QUICK_TURN - due).clip(-120, 1000)
         return {
-            **dict(zip(NAMES, np.where(exists, by_leg, np.nan)[:, :2].reshape(-1, len(due)), strict=True)),
-            **dict(zip(last, np.where(exists[0], [*last.values()], np.nan), strict=True)),
+            **labelled(NAMES, np.where(exists, by_leg, np.nan)[:, :2]),
+            **labelled([*last], np.where(exists[0], [*last.values()], np.nan)),
             "aircraft.known": known,
             "aircraft.legs_today": known * (exists & (legs.due > due - flights.sched_dep + 3 * HOUR)).sum(axis=0),
             "aircraft.knock_on": np.where(known, knock_on, np.nan),

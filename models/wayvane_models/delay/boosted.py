@@ -22,10 +22,11 @@ from wayvane_models.delay.units import Columns, Floats, Ints
 from wayvane_models.training import Options
 from wayvane_models.tuning import Vector
 
-TREES_SHARE = 0.6
+TREES_SHARE = 0.65
 """The trees' say in how late a flight will be; the network has the rest. Together they beat either."""
 GAIN_KNOTS = np.array([-90, -60, -45, -30, -20, -15, -10, -5, 0, 5, 10, 20, 30, 45, 90, 240])
-RAISES = re.compile(r"_(dep_delay|arr_delay|cancelled|overdue|waiting|late)|weather\.(wind|rain|frost|humidity)")
+OWN = re.compile(r"^(aircraft|departure|timetable|padding)|^record\.(flight|slot)|queue|lead")
+RAISES = re.compile(r"^pace|_(dep_delay|arr_delay|cancelled|overdue|waiting|late)|\.(wind|rain|frost|snow|humid)")
 LOWERS = re.compile(r"_gain|^padding|visibility|dryness|usual_turn")
 
 
@@ -36,7 +37,8 @@ class Recipe:
     width: float
     """The trees' target is a smooth step at `middle`, of this width: it tells more than a yes or no."""
     hidden: tuple[int, ...]
-    noise: float
+    noise: tuple[float, float]
+    """On the network's inputs: those that are the flight's own, and those that it shares with its day."""
     monotone: bool
     """Far ahead the signal is faint, and trees need telling that worse conditions never help."""
     rounds: int
@@ -53,10 +55,10 @@ class Recipe:
 BOUNDS = ((2.5, 8.5), (-1.7, -0.7), (0, 2), (0.1, 0.8))
 TUNING_CASES = 20_000
 RECIPES = {
-    Stage.SCHEDULE: Recipe(KNOTS, 15, 12, (16,), 0.8, True, 60, 3, 0.1),
-    Stage.DAY: Recipe(KNOTS, 15, 12, (16,), 0.8, True, 120, 4, 0.1),
-    Stage.HOURS: Recipe(KNOTS, 20, 15, (64, 32), 0.25, False, 200, 6, 0.08),
-    Stage.DEPARTED: Recipe(GAIN_KNOTS, 0, 10, (64, 32), 0.15, False, 200, 6, 0.1),
+    Stage.SCHEDULE: Recipe(KNOTS, 15, 12, (16,), (0.8, 0.8), True, 60, 3, 0.1),
+    Stage.DAY: Recipe(KNOTS, 15, 12, (16,), (0.8, 0.8), True, 120, 4, 0.1),
+    Stage.HOURS: Recipe(KNOTS, 20, 15, (64, 32), (0.05, 0.4), False, 200, 6, 0.08),
+    Stage.DEPARTED: Recipe(GAIN_KNOTS, 0, 10, (64, 32), (0.1, 0.3), False, 200, 6, 0.1),
 }
 
 
@@ -65,8 +67,8 @@ def _anchor(stage: Stage, features: Columns) -> Floats | int:
     if stage == Stage.DEPARTED:
         return features["departure.delay"]
     if stage == Stage.HOURS:
-        # A knock-on that rests on a flight that is not stored is too unsure to build on.
-        knock_on = features["aircraft.knock_on"] * (features["aircraft.elsewhere_1"] == 0)
+        # A knock-on that rests on a flight that is not stored is less sure.
+        knock_on = features["aircraft.knock_on"] * np.where(features["aircraft.elsewhere_1"] == 1, 0.4, 1)
         return np.fmax(knock_on, features["departure.overdue"]).round()
     return 0
 
@@ -100,7 +102,8 @@ class Member:
         }
         if recipe.monotone:
             params["monotone_constraints"] = tuple(bool(RAISES.search(n)) - bool(LOWERS.search(n)) for n in names)
-        network = network or Network.fit(inputs, targets, recipe.hidden, recipe.noise, seed)
+        noise = np.where([bool(OWN.search(name)) for name in names], *recipe.noise)
+        network = network or Network.fit(inputs, targets, recipe.hidden, noise, seed)
         return cls(stage, names, recipe.knots, network, Booster.fit(params, recipe.rounds, inputs, lateness))
 
     def curves(self, features: Columns) -> Curves:

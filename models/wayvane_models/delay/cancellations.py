@@ -10,6 +10,7 @@ from wayvane_models.delay.network import Network
 from wayvane_models.delay.samples import Sample, table
 from wayvane_models.delay.units import Columns, Floats
 
+NOISE = 0.8
 BLIND_TO = ("aircraft.", "departure.")
 """History lacks the aircraft of cancelled flights, and never shows them overdue. Neither may pass for a sign."""
 
@@ -24,7 +25,7 @@ class Cancellations:
         sample = sample[sample.cases.moment < sample.cases.flights.due]
         names = [name for name in sample.features if not name.startswith(BLIND_TO)]
         cancelled = sample.cases.flights.cancelled[:, None].astype(np.float32)
-        return cls(names, Network.fit(table(sample.features, names), cancelled, (8,), 0.8, seed))
+        return cls(names, Network.fit(table(sample.features, names), cancelled, (8,), np.full(len(names), NOISE), seed))
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:

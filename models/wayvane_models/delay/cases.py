@@ -8,17 +8,17 @@ from typing import Self
 
 import numpy as np
 
-from wayvane_models.delay.aircraft import DETOUR, MILES_A_MINUTE
+from wayvane_models.delay.aircraft import AMPLE_TURN, DETOUR, MILES_A_MINUTE
 from wayvane_models.delay.airports import atlas
 from wayvane_models.delay.flights import LOST_AFTER, Flights
 from wayvane_models.delay.history import History
-from wayvane_models.delay.record import SPANS
+from wayvane_models.delay.record import SPAN
 from wayvane_models.delay.units import DAY, HOUR, NEVER, Columns, Ints, Mask
 
 DAY_STAGE_LEAD, HOURS_STAGE_LEAD = 2 * DAY, 6 * HOUR
 HORIZON = 2 * DAY
 """No news from later than this after the scheduled departure is used."""
-REACH = timedelta(minutes=DAY_STAGE_LEAD + int(SPANS.max()) + 4 * DAY), timedelta(minutes=HORIZON + 2 * DAY)
+REACH = timedelta(minutes=DAY_STAGE_LEAD + int(SPAN[1]) + 5 * DAY), timedelta(minutes=HORIZON + 2 * DAY)
 """The flight dates that a forecast can read, around its own. The margins are for time zones and very late legs."""
 BATCH = 4096
 
@@ -84,16 +84,19 @@ class Cases:
             return features
         # Without live news, the history is asked about a time at which nothing happened.
         moment = np.where(self.live, self.moment, -NEVER)
-        for source in (history.traffic, history.record, history.weather):
+        for source in (history.traffic, history.record, history.pace, history.weather):
             features |= source.describe(flights, moment)
         lead = flights.due - self.moment
         features["clock.now"] = (flights.sched_dep - lead - 4 * HOUR) % DAY
         if stage == Stage.DEPARTED:
-            return features | {"departure.delay": flights.dep_delay}
+            return features | history.traffic.at_pushback(flights, moment) | {"departure.delay": flights.dep_delay}
         features["clock.lead"] = np.maximum(lead, 0)
         if stage == Stage.HOURS:
             features["departure.overdue"] = np.maximum(-lead, 0)
             features |= history.rotations.describe(flights, moment, history.record, history.traffic)
+            # An unusual turn is a sign that aircraft have been swapped.
+            turn = np.minimum(features["aircraft.turn_1"], AMPLE_TURN)
+            features["aircraft.extra_turn"] = turn - features["timetable.usual_turn"]
         return features
 
 

@@ -6,6 +6,7 @@ import polars as pl
 from wayvane_models.delay.aircraft import Rotations
 from wayvane_models.delay.feed import Feed
 from wayvane_models.delay.flights import CLOCKS, DELAYS, Flights, columns_of_frame
+from wayvane_models.delay.pace import Pace
 from wayvane_models.delay.record import Record
 from wayvane_models.delay.timeline import Timeline, hashed, paired
 from wayvane_models.delay.traffic import Traffic
@@ -25,6 +26,7 @@ class History:
         self.traffic = Traffic(self.flights)
         self.rotations = Rotations(self.flights)
         self.record = Record(self.flights, self.rotations.turns())
+        self.pace = Pace(self.flights, self.record)
         self.weather = Weather(weather)
 
     def legs(self, asked: Columns) -> Ints:

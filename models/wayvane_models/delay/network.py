@@ -9,7 +9,7 @@ import numpy as np
 from wayvane_models.delay.curves import logit, sigmoid
 from wayvane_models.delay.units import Floats
 
-BATCH, EPOCHS, FEWEST_STEPS = 512, 10, 300
+BATCH, EPOCHS, FEWEST_STEPS = 512, 14, 300
 RATE, WEIGHT_DECAY = 0.005, 0.5
 
 
@@ -26,11 +26,11 @@ class Network:
     biases: list[Floats]
 
     @classmethod
-    def fit(cls, features: Floats, targets: Floats, hidden: tuple[int, ...], noise: float, seed: int) -> Self:
+    def fit(cls, features: Floats, targets: Floats, hidden: tuple[int, ...], noise: Floats, seed: int) -> Self:
         """Learn the log-odds of each column of targets, by AdamW.
 
         One day's flights share most of their features, so there are far fewer lessons than rows.
-        Noise on the inputs keeps the network from learning those days by heart.
+        Noise, of a size for each input, keeps the network from learning those days by heart.
         """
         random = np.random.default_rng(seed)
         some = features[:: len(features) // 50_000 + 1]
@@ -66,11 +66,11 @@ class Network:
             layers.append(np.maximum(layers[-1] @ weight + bias, 0))
         return [*layers, layers[-1] @ self.weights[-1] + self.biases[-1]]
 
-    def _descend(self, inputs: Floats, targets: Floats, noise: float, random: np.random.Generator) -> None:
+    def _descend(self, inputs: Floats, targets: Floats, noise: Floats, random: np.random.Generator) -> None:
         inputs = np.ascontiguousarray(inputs)
         parameters = self.weights + self.biases
         means, squares = ([np.zeros_like(parameter) for parameter in parameters] for _ in range(2))
-        jitter = noise * random.standard_normal((16 * BATCH, inputs.shape[1]), np.float32)
+        jitter = random.normal(0, noise, (16 * BATCH, inputs.shape[1])).astype(np.float32)
         steps = max(EPOCHS * len(inputs) // BATCH, FEWEST_STEPS)
         for step in range(1, steps + 1):
             rows = random.integers(len(inputs), size=BATCH)

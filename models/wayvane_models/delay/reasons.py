@@ -27,6 +27,7 @@ WORDS = {
     ),
     "record": ("Flights like it have often been late recently.", "Flights like it have been punctual recently."),
     "habit": ("This airline, route and flight are late more than most.", "This airline, route and flight do well."),
+    "pace": ("Flights on the way are taking longer than usual.", "Flights on the way are making good time."),
     "padding": ("The schedule leaves little spare time on the way.", "The schedule leaves spare time on the way."),
     "timetable": (
         "Flights at this time, and of this length, tend to be late.",

@@ -15,6 +15,7 @@ CONDITIONS = {
     "visibility": pl.col("visibility_km").clip(upper_bound=16),
     "dryness": pl.col("temp_c") - pl.col("dewpoint_c"),
     "frost": (3 - pl.col("temp_c")).clip(lower_bound=0),
+    "snow": (3 - pl.col("temp_c")).clip(lower_bound=0) * (pl.col("precip_mm") > 0),
     "humidity": (pl.col("dewpoint_c") - 15).clip(lower_bound=0),
 }
 """What hinders flying. The plain temperature would only let a model learn the training days by heart."""
