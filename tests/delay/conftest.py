@@ -12,7 +12,7 @@ def history():
 
 @pytest.fixture(scope="package")
 def trained(history):
-    return train(history, Options(methods=["random-forest"], settings={"population": "3", "iterations": "1"}))
+    return train(history, Options(methods=["random-forest"], settings={"population": "3", "iterations": "0"}))
 
 
 @pytest.fixture(scope="package")

@@ -4,12 +4,12 @@ import numpy as np
 
 from wayvane_models.delay.airports import atlas
 from wayvane_models.delay.flights import AIRCRAFT_NOTICE, LOST_AFTER, Flights
-from wayvane_models.delay.record import Record
-from wayvane_models.delay.timeline import Timeline, labelled
+from wayvane_models.delay.record import SPAN, Record
+from wayvane_models.delay.timeline import Tally, Timeline, labelled, paired
 from wayvane_models.delay.traffic import Traffic
-from wayvane_models.delay.units import DAY, HOUR, Columns, Ints
+from wayvane_models.delay.units import DAY, HOUR, NEVER, Columns, Ints
 
-LEGS = 3
+LEGS, MEMORY = 3, 2 * DAY
 QUICK_TURN = 30
 """Minutes from one leg's arrival to the next one's pushback, when the aircraft is late."""
 AMPLE_TURN = 150
@@ -25,19 +25,22 @@ class Rotations:
     def __init__(self, flights: Flights) -> None:
         self.flights = flights
         self.legs = Timeline(flights.tail_number, flights.due)
-
-    def turns(self) -> Ints:
-        """Each stored flight's planned time on the ground."""
-        flights = self.flights
-        (previous,), (exists,) = self.legs.latest(flights.tail_number, flights.due - DAY, flights.due - 1, 1)
+        (previous,), (exists,) = self.legs.latest(flights.tail_number, flights.due - MEMORY, flights.due - 1, 1)
+        exists &= flights.tail_number != 0
         turn = flights.due - (flights.due + flights.block)[previous]
-        return np.where(exists & (flights.tail_number != 0), turn.clip(20, AMPLE_TURN), AMPLE_TURN)
+        self.turns = np.where(exists, turn.clip(20, AMPLE_TURN), AMPLE_TURN)
+        """Each stored flight's planned time on the ground."""
+        flown = exists & (flights.left < NEVER)
+        # Each departure counts toward its flight, and toward that flight after the leg that it followed.
+        groups = np.array([flights.service, _pairing(flights[previous], flights)])[:, flown]
+        known = np.maximum(flights.left, flights.due)[flown]
+        self.pairings = Tally(groups, known, [1, flights.dep_delay[flown].clip(-10, 90)])
 
     def describe(self, flights: Flights, moment: Ints, record: Record, traffic: Traffic) -> Columns:
         """Arrays of legs have a row for the last leg, then the one before, and so on."""
         tail, due = flights.tail_number, flights.due
         known = (tail != 0) & (due - AIRCRAFT_NOTICE <= moment)
-        rows, exists = self.legs.latest(tail, due - 2 * DAY, due - 1, LEGS)
+        rows, exists = self.legs.latest(tail, due - MEMORY, due - 1, LEGS)
         legs = self.flights[rows]
         # A flight that the request has retimed is not its own previous leg.
         same_number, same_origin = legs.flight_number == flights.flight_number, legs.origin == flights.origin
@@ -73,13 +76,18 @@ class Rotations:
             np.where(left, -120, np.maximum(overdue, -120)),
             elsewhere,
         ]
+        inbound = legs[0]
+        count, dep_delay = self.pairings.recent(np.array([flights.service, _pairing(inbound, flights)]), moment, SPAN)
         last = {
-            "aircraft.block": legs.block[0],
-            "aircraft.padding": legs.block[0] - block[0],
+            # A flight that seldom follows this leg has had its aircraft swapped, which is seldom for no reason.
+            "aircraft.usual_pairing": count[1, 0] / (count[0, 0] + 1),
+            "aircraft.pairing_delay": dep_delay[1, 0] / (count[1, 0] + 3),
+            "aircraft.block": inbound.block,
+            "aircraft.padding": inbound.block - block[0],
             "aircraft.ground_time": due - arrives[0],
             "aircraft.same_number": same_number[0],
             "aircraft.same_origin": same_origin[0],
-            **traffic.of_legs(legs[0], moment),
+            **traffic.of_legs(inbound, moment),
         }
         knock_on = (ready + QUICK_TURN - due).clip(-120, 1000)
         return {
@@ -89,3 +97,7 @@ class Rotations:
             "aircraft.legs_today": known * (exists & (legs.due > due - flights.sched_dep + 3 * HOUR)).sum(axis=0),
             "aircraft.knock_on": np.where(known, knock_on, np.nan),
         }
+
+
+def _pairing(inbound: Flights, flights: Flights) -> Ints:
+    return paired(paired(inbound.service, flights.service), flights.flight_date - inbound.flight_date)

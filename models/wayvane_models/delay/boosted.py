@@ -57,7 +57,7 @@ TUNING_CASES = 20_000
 RECIPES = {
     Stage.SCHEDULE: Recipe(KNOTS, 15, 12, (16,), (0.8, 0.8), True, 60, 3, 0.1),
     Stage.DAY: Recipe(KNOTS, 15, 12, (16,), (0.8, 0.8), True, 120, 4, 0.1),
-    Stage.HOURS: Recipe(KNOTS, 20, 15, (64, 32), (0.05, 0.4), False, 200, 6, 0.08),
+    Stage.HOURS: Recipe(KNOTS, 20, 15, (64, 32), (0.05, 0.4), False, 260, 6, 0.07, 5),
     Stage.DEPARTED: Recipe(GAIN_KNOTS, 0, 10, (64, 32), (0.1, 0.3), False, 200, 6, 0.1),
 }
 
@@ -85,8 +85,9 @@ class Member:
 
     @classmethod
     def fit(cls, stage: Stage, sample: Sample, recipe: Recipe, seed: int, network: Network | None = None) -> Self:
-        names = list(sample.features)
-        inputs, excess = table(sample.features, names), sample.delays - _anchor(stage, sample.features)
+        names = list(sample.described)
+        inputs = table(sample.features, names)
+        excess = sample.delays - _anchor(stage, dict(zip(names, inputs.T, strict=True)))
         lateness = sigmoid((excess - recipe.middle) / recipe.width)
         targets = np.column_stack([excess[:, None] >= recipe.knots, lateness]).astype(np.float32)
         params = {

@@ -23,7 +23,7 @@ class Cancellations:
     @classmethod
     def fit(cls, sample: Sample, seed: int) -> Self:
         sample = sample[sample.cases.moment < sample.cases.flights.due]
-        names = [name for name in sample.features if not name.startswith(BLIND_TO)]
+        names = [name for name in sample.described if not name.startswith(BLIND_TO)]
         cancelled = sample.cases.flights.cancelled[:, None].astype(np.float32)
         return cls(names, Network.fit(table(sample.features, names), cancelled, (8,), np.full(len(names), NOISE), seed))
 

@@ -18,7 +18,7 @@ from wayvane_models.delay.units import DAY, HOUR, NEVER, Columns, Ints, Mask
 DAY_STAGE_LEAD, HOURS_STAGE_LEAD = 2 * DAY, 6 * HOUR
 HORIZON = 2 * DAY
 """No news from later than this after the scheduled departure is used."""
-REACH = timedelta(minutes=DAY_STAGE_LEAD + int(SPAN[1]) + 5 * DAY), timedelta(minutes=HORIZON + 2 * DAY)
+REACH = timedelta(minutes=DAY_STAGE_LEAD + int(SPAN[1]) + 6 * DAY), timedelta(minutes=HORIZON + 2 * DAY)
 """The flight dates that a forecast can read, around its own. The margins are for time zones and very late legs."""
 BATCH = 4096
 
@@ -94,7 +94,6 @@ class Cases:
         if stage == Stage.HOURS:
             features["departure.overdue"] = np.maximum(-lead, 0)
             features |= history.rotations.describe(flights, moment, history.record, history.traffic)
-            # An unusual turn is a sign that aircraft have been swapped.
             turn = np.minimum(features["aircraft.turn_1"], AMPLE_TURN)
             features["aircraft.extra_turn"] = turn - features["timetable.usual_turn"]
         return features

@@ -88,7 +88,7 @@ def _grow(shape: Shape, inputs: Floats, grades: Ints, seed: int, threads: int) -
 
 
 def _names(samples: dict[Stage, Sample]) -> list[str]:
-    return sorted({name for sample in samples.values() for name in sample.features})
+    return sorted({name for sample in samples.values() for name in sample.described})
 
 
 def _pooled(samples: list[Sample], names: list[str]) -> tuple[Floats, Floats]:

@@ -25,7 +25,7 @@ class History:
         self.feed = Feed(self.flights)
         self.traffic = Traffic(self.flights)
         self.rotations = Rotations(self.flights)
-        self.record = Record(self.flights, self.rotations.turns())
+        self.record = Record(self.flights, self.rotations.turns)
         self.pace = Pace(self.flights, self.record)
         self.weather = Weather(weather)
 

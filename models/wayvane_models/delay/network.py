@@ -56,8 +56,11 @@ class Network:
 
     def _inputs(self, features: Floats) -> Floats:
         """Typical and missing values are 0, and long tails are drawn in."""
-        inputs = 1.6 * np.arcsinh((features - self.centre) * self.scale)
+        inputs = features - self.centre
+        inputs *= self.scale
         inputs[np.isnan(inputs)] = 0
+        np.arcsinh(inputs, out=inputs)
+        inputs *= 1.6
         return inputs
 
     def _layers(self, inputs: Floats) -> list[Floats]:

@@ -1,6 +1,7 @@
 """How this flight, and flights like it, have done in the last two weeks."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from wayvane_models.delay.flights import LATE, Flights
 from wayvane_models.delay.timeline import Tally, labelled, paired
@@ -37,7 +38,7 @@ class Record:
         flown = flights[done]
         # Over weeks the last hour hardly counts, and events that share an hour share an entry.
         known = -(-np.maximum(flown.left, flown.landed) // HOUR) * HOUR
-        outcomes = [1, flown.arr_delay >= LATE, flown.dep_delay.clip(-10, 90)]
+        outcomes: list[ArrayLike] = [1, flown.arr_delay >= LATE, flown.dep_delay.clip(-10, 90)]
         took = flown.block + (flown.arr_delay - flown.dep_delay).clip(-60, 60)
         self.on_route = Tally(_on_route(flown), known, [*outcomes, took, turns[done]])
         self.at_large = Tally(_at_large(flown), known, outcomes)

@@ -9,7 +9,7 @@ import numpy as np
 from wayvane_models.delay.cases import DAY_STAGE_LEAD, HOURS_STAGE_LEAD, Cases, Stage
 from wayvane_models.delay.flights import AIRCRAFT_NOTICE, Flights
 from wayvane_models.delay.history import History
-from wayvane_models.delay.units import NEVER, Columns, Floats, Ints, Mask
+from wayvane_models.delay.units import DAY, NEVER, Columns, Floats, Ints, Mask
 
 SIZES = {Stage.SCHEDULE: 150_000, Stage.DAY: 200_000, Stage.HOURS: 360_000, Stage.DEPARTED: 250_000}
 """The most cases that each stage learns from."""
@@ -27,7 +27,9 @@ class Sample:
     """The cases of one stage, and their features."""
 
     cases: Cases
-    features: Columns
+    described: Columns
+    rows: Ints
+    """Which of those described are these cases. Parts of a sample share its features, which are large."""
 
     @classmethod
     def draw(cls, history: History, stage: Stage, seed: int) -> Self:
@@ -40,6 +42,8 @@ class Sample:
         cases = Cases.at(history, flights, as_of)
         if stage == Stage.DEPARTED:
             cases = replace(cases, live=cases.live & ~no_news)
+        if stage == Stage.DAY:  # The first days have no news yet. In a short history they are too many to lose.
+            cases = replace(cases, stage=np.full(len(cases), stage))
         kept = (cases.stage == stage) & (as_of < flights.settled)
         cases = cases[kept]
         parts = [batch.describe(history, stage) for _, _, batch in cases.batches()]
@@ -48,13 +52,20 @@ class Sample:
         for name, values in features.items():
             if "_weather." in name:
                 values[no_weather[kept]] = np.nan
-        return cls(cases, features)
+        return cls(cases, features, np.arange(len(cases)))
 
     def __len__(self) -> int:
         return len(self.cases)
 
     def __getitem__(self, rows: Ints | Mask | slice) -> Self:
-        return type(self)(self.cases[rows], {name: values[rows] for name, values in self.features.items()})
+        return type(self)(self.cases[rows], self.described, self.rows[rows])
+
+    @property
+    def features(self) -> Columns:
+        return {name: values[self.rows] for name, values in self.described.items()}
+
+    def with_features(self, more: Columns) -> Self:
+        return type(self)(self.cases, self.features | more, np.arange(len(self)))
 
     @property
     def delays(self) -> Floats:
@@ -80,7 +91,7 @@ def _moments(flights: Flights, stage: Stage, random: np.random.Generator) -> Int
     if stage == Stage.SCHEDULE:
         return flights.due - DAY_STAGE_LEAD - 1
     if stage == Stage.DAY:
-        return flights.due - random.integers(HOURS_STAGE_LEAD + 1, DAY_STAGE_LEAD + 1, size)
+        return flights.due - random.triangular(HOURS_STAGE_LEAD + 1, DAY, DAY_STAGE_LEAD, size).astype(np.int64)
     early = random.integers(AIRCRAFT_NOTICE + 1, HOURS_STAGE_LEAD + 1, size)
     assigned = random.integers(1, AIRCRAFT_NOTICE + 1, size)
     overdue = -random.exponential(45, size).astype(np.int64)

@@ -79,7 +79,7 @@ class Study:
         samples = {stage: sample[sample.cases.flights.settled <= until] for stage, sample in self.samples.items()}
         samples = {s: x for s, x in samples.items() if (x.cases.flights.landed < NEVER).sum() >= FEWEST_CASES}
         if schedule := samples.get(Stage.SCHEDULE):
-            schedule.features.update(HeldOutHabits(flights).describe(schedule.cases.flights))
+            samples[Stage.SCHEDULE] = schedule.with_features(HeldOutHabits(flights).describe(schedule.cases.flights))
         prior = Prior.fit(flights, cuts)
         learners: dict[str, Learner] = {}
         recipes = {stage: self._recipe(stage, sample) for stage, sample in samples.items()}
