@@ -1,7 +1,7 @@
 """What every task's training takes and gives."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
@@ -43,12 +43,18 @@ class Table:
 
     title: str
     rows: list[Row]
+    detail: bool = False
+    """Kept with a version, but not printed after its training."""
 
 
 def share(part: ArrayLike, whole: ArrayLike) -> float | None:
     """One sum over another, for a table; None if there is no whole."""
     above, below = (np.asarray(values, float).sum() for values in (part, whole))
     return round(float(above / below), 4) if below else None
+
+
+def as_details(tables: Sequence[Table]) -> list[Table]:
+    return [replace(table, detail=True) for table in tables]
 
 
 class Model(Protocol):

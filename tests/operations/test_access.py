@@ -34,7 +34,7 @@ def test_every_write_needs_the_admin_key_except_that_the_feed_key_imports(client
         (method, path.format(kind="fares", task="fares", id=1))
         for path, methods in client.get("/openapi.json").json()["paths"].items()
         for method, operation in methods.items()
-        if operation["tags"][0] in ("data", "models") and path != "/data"
+        if operation["tags"][0] in ("data", "models") and path not in ("/data", "/models/{task}/report")
     ]
     assert len(operations) > 10
     for method, path in operations:

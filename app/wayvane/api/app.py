@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from wayvane.api import data, models, predictions, probes, problems
+from wayvane.api import dashboard, data, models, prediction_routes, probes, problems
 from wayvane.api.access import Access
 from wayvane.api.limits import BodyLimits
 from wayvane.api.watching import Watching
@@ -40,13 +40,15 @@ def create_app(home: Home) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.service, app.state.access = service, access
-    predictions.install(app, home.settings.now().date())
-    for router in (data.routes(service), models.routes(service), probes.routes(service, access)):
+    app.state.access = access
+    predictions = prediction_routes.install(app, service, access)
+    for router in (data.routes(service), *models.routes(service), probes.routes(service, access)):
         app.include_router(router)
+    dashboard.install(app)
     problems.install(app)
     uploads = {f"/data/{kind}": home.settings.max_upload_mb for kind in KINDS}
-    app.add_middleware(BodyLimits, megabytes=uploads | predictions.body_limits(service))
+    large = {route.path: prediction_routes.LARGE_BODY_MB for route in predictions if route.large_body}
+    app.add_middleware(BodyLimits, megabytes=uploads | large)
     if origins := home.settings.cors_origins:
         headers = ["Authorization", "Content-Type", "If-None-Match", "X-Request-ID"]
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=headers)

@@ -34,9 +34,9 @@ def routes(service: Service) -> APIRouter:
     router, home, uploads = APIRouter(prefix="/data", tags=["data"]), service.home, Lane(threads=2, places=32)
 
     @router.get("", dependencies=needs("read"))
-    def list_data() -> list[catalogue.Holding]:
+    def list_data(kind: KindName | None = None) -> list[catalogue.Holding]:
         """The stored routes, airports, hubs and cities, with their ranges of dates."""
-        return [catalogue.holding(home, kind) for kind in KINDS.values()]
+        return [catalogue.holding(home, KINDS[name]) for name in ([kind] if kind else KINDS)]
 
     @router.post(
         "/{kind}",

@@ -7,11 +7,13 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from wayvane.api.access import needs
+from wayvane.errors import NoModel
 from wayvane.registry.registry import Version
 from wayvane.serving.service import Service
 from wayvane.tasks import task_named
 from wayvane.training.pipeline import chosen_tasks
 from wayvane.training.records import Comparison, compare
+from wayvane_models.training import Table
 
 JobId = Annotated[int, Path(ge=1, lt=2**31)]
 VersionName = Annotated[str, Field(pattern=r"^[0-9a-f-]{1,64}$")]
@@ -45,11 +47,19 @@ class Live(BaseModel):
     live: str
 
 
+class Report(BaseModel):
+    version: str
+    simulated: bool
+    error_vs_baseline: float | None
+    report: list[Table]
+    notes: list[str]
+
+
 class Pruned(BaseModel):
     pruned: list[str]
 
 
-def routes(service: Service) -> APIRouter:
+def routes(service: Service) -> list[APIRouter]:
     router, home, registry = (
         APIRouter(tags=["models"], dependencies=needs("admin")),
         service.home,
@@ -107,4 +117,13 @@ def routes(service: Service) -> APIRouter:
         """Delete all but the `keep` newest versions, the live one and the one before it."""
         return Pruned(pruned=registry.prune(task_named(task).name, keep))
 
-    return router
+    reading = APIRouter(tags=["models"], dependencies=needs("read"))
+
+    @reading.get("/models/{task}/report")
+    def model_report(task: str) -> Report:
+        """The backtest of the version being served."""
+        if manifest := service.live[task_named(task).name].manifest:
+            return Report(**dict(manifest))
+        raise NoModel(f"No {task} model is live.")
+
+    return [router, reading]

@@ -1,59 +1,53 @@
-"""The prediction endpoints of every task: POST, its batch form and, for flat questions, GET."""
+"""Answering one endpoint's requests: POST, GET, a batch or a file."""
 
 import hashlib
-import inspect
-from collections.abc import Callable, Coroutine
-from datetime import date
+import tempfile
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import orjson
 import polars as pl
-from fastapi import Body, Depends, FastAPI, Query, Request, Response
-from fastapi.routing import APIRoute
-from pydantic import BaseModel, Field, ValidationError, create_model
+from fastapi import Request, Response
+from pydantic import Field, ValidationError
 
-from wayvane.api.access import BEARER
-from wayvane.api.problems import ProblemDocument
+from wayvane.api.access import Access
 from wayvane.api.slow import Lane
 from wayvane.errors import Invalid, Problem, TooLarge, invalid_fields
-from wayvane.ingest.writing import encode
+from wayvane.ingest.options import ReadOptions
+from wayvane.ingest.writing import MEDIA_TYPES, Format, encode
 from wayvane.serving.batching import Batcher
 from wayvane.serving.live import Live
 from wayvane.serving.service import Service
-from wayvane.serving.tables import answer_rows
+from wayvane.serving.tables import Limits, answer_files, answer_rows
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Endpoint, Reply
 
 MOST_ITEMS = 10_000
-LARGE_BODY_MB = 128
 MOST_ANSWER_BYTES = 512 << 20
 ITEMS_AT_ONCE = 1000
 JSON = "application/json"
+FILE_LIMITS = Limits(megabytes=128, rows=50_000)
 
-Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+M = TypeVar("M")
+
 dumps = partial(orjson.dumps, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-class FailedItem(BaseModel):
-    error: ProblemDocument
+class FileOptions(ReadOptions):
+    format: Format = Field("csv", description="Of the answer.")
 
 
-class DirectRoute(APIRoute):
-    """Hands the request straight to its endpoint, whose signature only documents it.
-
-    FastAPI's parsing and response models would cost several times as much as a prediction.
-    """
-
-    def get_route_handler(self) -> Handler:
-        return self.endpoint
+class Lanes(NamedTuple):
+    singles: Lane
+    batches: Lane
 
 
 class Predictions:
-    def __init__(self, app: FastAPI, task: str, endpoint: Endpoint[Any, Any], singles: Lane, batches: Lane) -> None:
-        self.state, self.task, self.endpoint = app.state, task, endpoint
-        self.singles, self.batches = singles, batches
-        self.service: Service = app.state.service
+    def __init__(self, service: Service, access: Access, task: str, endpoint: Endpoint[Any, Any], lanes: Lanes) -> None:
+        self.service, self.access, self.task, self.endpoint = service, access, task, endpoint
+        self.singles, self.batches = lanes
         self.now = self.service.home.settings.now
         self.batcher = Batcher(lambda questions: self.live.answer(endpoint, questions, self.now()))
 
@@ -62,18 +56,14 @@ class Predictions:
         return self.service.live[self.task]
 
     async def post(self, request: Request) -> Response:
-        self.state.access.require_for_prediction(request.scope, self.endpoint.path)
+        self.access.require_for_prediction(request.scope, self.endpoint.path)
         body = await request.body()
         return await self._one(request, body, lambda: self.endpoint.question.model_validate_json(body))
 
     async def get(self, request: Request) -> Response:
-        self.state.access.require_for_prediction(request.scope, self.endpoint.path)
-
-        def question() -> Question:
-            given = {name: request.query_params.getlist(name) for name in request.query_params}
-            return self.endpoint.question.model_validate({k: v[0] if len(v) == 1 else v for k, v in given.items()})
-
-        response = await self._one(request, (request.scope["query_string"],), question)
+        self.access.require_for_prediction(request.scope, self.endpoint.path)
+        asked = request.scope["query_string"]
+        response = await self._one(request, asked, lambda: self.endpoint.question.model_validate(_query(request)))
         # A cache may keep the answer but has to ask again, since an import can outdate it at any time.
         tag = f'"{hashlib.blake2b(response.body, digest_size=12).hexdigest()}"'
         if tag in request.headers.get("if-none-match", ""):
@@ -82,19 +72,33 @@ class Predictions:
         return response
 
     async def batch(self, request: Request) -> Response:
-        self.state.access.require_for_prediction(request.scope, f"{self.endpoint.path}/batch")
+        self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/batch")
         with self.batches.place():
             body = await request.body()
             return Response(await self.batches.run(lambda: self._many(body)), media_type=JSON)
 
-    async def _one(self, request: Request, asked: bytes | tuple[bytes], parse: Callable[[], Question]) -> Response:
+    async def file(self, request: Request) -> Response:
+        self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/file")
+        options = _validated(lambda: FileOptions.model_validate(_query(request, lists=("column", "set"))))
+        with self.batches.place():
+            body = await request.body()
+            return Response(
+                await self.batches.run(lambda: self._table(body, options)), media_type=MEDIA_TYPES[options.format]
+            )
+
+    def _table(self, body: bytes, options: FileOptions) -> bytes:
+        with tempfile.NamedTemporaryFile(prefix="wayvane-") as upload:
+            Path(upload.name).write_bytes(body)
+            named = [("the upload", Path(upload.name))]
+            return encode(
+                answer_files(self.live, self.endpoint, named, options, self.now(), FILE_LIMITS), options.format
+            )
+
+    async def _one(self, request: Request, asked: bytes, parse: Callable[[], Question]) -> Response:
         live, now, as_csv = self.live, self.now(), "text/csv" in request.headers.get("accept", "")
-        key = (self.endpoint.name, now.date(), as_csv, asked)
+        key = asked, f"{request.method} {self.endpoint.path} {as_csv}", now.date()
         if (answer := live.answers.get(key)) is None:
-            try:
-                question = parse()
-            except ValidationError as error:
-                raise invalid_fields(error.errors()) from None
+            question = _validated(parse)
             if self.endpoint.quick and not as_csv and live.in_memory(question, now):
                 answer = self._encoded(await self.batcher.ask(question), as_csv)
             else:
@@ -103,7 +107,7 @@ class Predictions:
                         lambda: self._encoded(live.answer(self.endpoint, [question], now)[0], as_csv)
                     )
             if self.endpoint.cached:
-                live.answers.put(key, len(asked if isinstance(asked, bytes) else asked[0]), answer)
+                live.answers.put(key, answer)
         return Response(answer, media_type="text/csv" if as_csv else JSON)
 
     def _encoded(self, reply: Reply, as_csv: bool) -> bytes:
@@ -135,6 +139,18 @@ class Predictions:
             return invalid_fields(error.errors())
 
 
+def _validated(parse: Callable[[], M]) -> M:
+    try:
+        return parse()
+    except ValidationError as error:
+        raise invalid_fields(error.errors()) from None
+
+
+def _query(request: Request, lists: Sequence[str] = ()) -> dict[str, Any]:
+    given = {name: request.query_params.getlist(name) for name in request.query_params}
+    return {name: values if len(values) > 1 or name in lists else values[0] for name, values in given.items()}
+
+
 def _items_of(body: bytes) -> list[Any]:
     try:
         document = orjson.loads(body)
@@ -145,64 +161,3 @@ def _items_of(body: bytes) -> list[Any]:
     if len(document["items"]) > MOST_ITEMS:
         raise TooLarge(f"A batch takes {MOST_ITEMS:,} items, not {len(document['items']):,}. Split it.")
     return document["items"]
-
-
-def install(app: FastAPI, today: date) -> None:
-    singles, batches = Lane(threads=2, places=128), Lane(threads=1, places=16)
-    for task in app.state.service.tasks:
-        for endpoint in task.endpoints:
-            _add_routes(app, Predictions(app, task.name, endpoint, singles, batches), endpoint.example(today))
-
-
-def body_limits(service: Service) -> dict[str, int]:
-    """The paths that take more than the usual megabytes: batches, and requests that carry a history or a matrix."""
-    endpoints = [endpoint for task in service.tasks for endpoint in task.endpoints]
-    paths = [f"{each.path}/batch" for each in endpoints] + [each.path for each in endpoints if not each.quick]
-    return dict.fromkeys(paths, LARGE_BODY_MB)
-
-
-def _add_routes(app: FastAPI, predictions: Predictions, example: dict[str, Any]) -> None:
-    endpoint = predictions.endpoint
-    question, answer = endpoint.question, endpoint.answer
-    name = endpoint.path.strip("/").replace("/", "_")
-    questions = create_model(f"{question.__name__}Batch", items=(list[question], Field(max_length=MOST_ITEMS)))  # type: ignore[valid-type]
-    answers = create_model(f"{answer.__name__}Batch", items=(list[answer | FailedItem], ...))  # type: ignore[valid-type]
-
-    def add(method: str, suffix: str, handler: Handler, takes: Any, gives: Any, **route: Any) -> None:
-        async def documented(request: Request) -> Response:
-            return await handler(request)
-
-        parameter = inspect.Parameter("question", inspect.Parameter.KEYWORD_ONLY, annotation=takes)
-        documented.__signature__ = inspect.Signature([parameter])  # type: ignore[attr-defined]
-        defaults: dict[str, Any] = {
-            "path": endpoint.path,
-            "summary": endpoint.summary,
-            "responses": {200: {"content": {"text/csv": {}}}},
-        }
-        app.router.add_api_route(
-            endpoint=documented,
-            methods=[method],
-            name=name + suffix,
-            response_model=gives,
-            tags=[predictions.task],
-            dependencies=[Depends(BEARER)],
-            route_class_override=DirectRoute,
-            **defaults | route,
-        )
-
-    def shown(value: Any) -> Any:
-        return Body(openapi_examples={"demo": {"summary": "Works against the demo", "value": value}})
-
-    add("POST", "", predictions.post, Annotated[question, shown(example)], answer)
-    add(
-        "POST",
-        "_batch",
-        predictions.batch,
-        Annotated[questions, shown({"items": [example]})],
-        answers,
-        path=f"{endpoint.path}/batch",
-        summary=f"{endpoint.summary}: many at once",
-        responses={},
-    )
-    if endpoint.get:
-        add("GET", "_get", predictions.get, Annotated[question, Query()], answer)

@@ -16,6 +16,7 @@ MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}, 503: {"Retry-After": "1"}}
 PROBLEMS = [errors.Unauthorized, errors.Forbidden, errors.Unknown, errors.Conflict, errors.TooLarge, errors.Invalid]
 PROBLEMS += [errors.TooFast, errors.Unavailable]
+EXPECTED = (Problem, RequestValidationError, ClientDisconnect, HTTPException, OSError)
 
 
 class ProblemDocument(BaseModel):
@@ -39,24 +40,25 @@ def response_for(problem: Problem) -> Response:
     return Response(orjson.dumps(problem.document()), problem.status, HEADERS.get(problem.status), MEDIA_TYPE)
 
 
-def install(app: FastAPI) -> None:
-    async def handle(request: Request, error: Exception) -> Response:
-        match error:
-            case Problem():
-                return response_for(error)
-            case RequestValidationError():
-                return response_for(errors.invalid_fields(error.errors()))
-            case ClientDisconnect():
-                return response_for(errors.Invalid("The connection closed before the body had arrived."))
-            case HTTPException(status_code=413):
-                return response_for(errors.TooLarge(error.detail))
-            case HTTPException():
-                detail = f"{error.detail}: {request.method} {request.url.path[:200]}. /docs lists the endpoints."
-                document = {"type": "about:blank", "title": error.detail, "status": error.status_code, "detail": detail}
-                return Response(orjson.dumps(document), error.status_code, error.headers, MEDIA_TYPE)
-            case OSError():
-                return response_for(errors.Unavailable(f"Storage failed, and nothing was changed: {error.strerror}."))
-        return response_for(Problem("Wayvane failed. The cause is in its log."))
+async def handle(request: Request, error: Exception) -> Response:
+    match error:
+        case Problem():
+            return response_for(error)
+        case RequestValidationError():
+            return response_for(errors.invalid_fields(error.errors()))
+        case ClientDisconnect():
+            return response_for(errors.Invalid("The connection closed before the body had arrived."))
+        case HTTPException(status_code=413):
+            return response_for(errors.TooLarge(error.detail))
+        case HTTPException():
+            detail = f"{error.detail}: {request.method} {request.url.path[:200]}. /docs lists the endpoints."
+            document = {"type": "about:blank", "title": error.detail, "status": error.status_code, "detail": detail}
+            return Response(orjson.dumps(document), error.status_code, error.headers, MEDIA_TYPE)
+        case OSError():
+            return response_for(errors.Unavailable(f"Storage failed, and nothing was changed: {error.strerror}."))
+    return response_for(Problem("Wayvane failed. The cause is in its log."))
 
-    for kind in (Problem, RequestValidationError, ClientDisconnect, HTTPException, OSError, Exception):
+
+def install(app: FastAPI) -> None:
+    for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, handle)

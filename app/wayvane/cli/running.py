@@ -22,7 +22,7 @@ def demo(port: Port = 8000) -> None:
     with enter_demo_home() as home:
         with progress_bars() as progress:
             prepare(home, progress)
-        print(f"\nThe demo is starting at http://127.0.0.1:{port}/docs. In another terminal, try:\n")
+        print(f"\nThe demo is starting. Open http://127.0.0.1:{port}, or in another terminal try:\n")
         print(*requests_to_paste(home, port), sep="\n", flush=True)
     server.serve("127.0.0.1", port, workers=1, with_worker=True)
 

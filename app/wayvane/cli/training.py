@@ -32,7 +32,7 @@ def train(task: TaskName, method: Methods = None, seed: Seed = 0, tune: Tune = F
         for each in pipeline.chosen_tasks(home, task):
             with progress_bars() as progress:
                 manifest = pipeline.train(home, each, _options(method, seed, tune, set, progress))
-            _print_report(manifest.report, manifest.simulated)
+            _print_report([table for table in manifest.report if not table.detail], manifest.simulated)
             fate = "is live" if manifest.passed_gate else "is kept, but not live"
             print(
                 *manifest.notes,

@@ -1,7 +1,7 @@
 """One task as it is served at one moment: its rows and its model. A swap replaces the whole, so none is torn."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -9,33 +9,10 @@ from typing import Any
 from wayvane.errors import Problem
 from wayvane.logs import log
 from wayvane.registry.artifacts import Manifest
+from wayvane.serving.cache import AnswerCache
 from wayvane.serving.window import Stretch, Window
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Context, Endpoint, Reply
-
-CACHE_BYTES = 24 << 20
-ENTRY_BYTES = 300
-
-
-class AnswerCache:
-    """Encoded answers. The oldest go once it is full."""
-
-    def __init__(self) -> None:
-        self.young: dict[Hashable, bytes] = {}
-        self.old: dict[Hashable, bytes] = {}
-        self.size = 0
-
-    def get(self, key: Hashable) -> bytes | None:
-        return self.young.get(key) or self.old.get(key)
-
-    def put(self, key: Hashable, key_bytes: int, answer: bytes) -> None:
-        size = ENTRY_BYTES + key_bytes + len(answer)
-        if size > CACHE_BYTES // 4:
-            return
-        if self.size + size > CACHE_BYTES // 2:
-            self.young, self.old, self.size = {}, self.young, 0
-        self.young[key] = answer
-        self.size += size
 
 
 @dataclass(frozen=True)

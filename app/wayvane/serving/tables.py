@@ -1,18 +1,19 @@
 """Answering a file of requests: its rows, each followed by the columns of its answer."""
 
+import math
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 import polars as pl
 from pydantic import ValidationError
 
-from wayvane.errors import Invalid, NoModel, Problem, invalid_fields
+from wayvane.errors import Invalid, NoModel, Problem, TooLarge, invalid_fields
 from wayvane.ingest.files import Unpacker
 from wayvane.ingest.kind import Cell, Column, Kind
 from wayvane.ingest.kinds import KINDS
@@ -28,15 +29,26 @@ CHUNK = 2000
 CELLS = {"date": Cell.DAY, "number": Cell.NUMBER, "integer": Cell.NUMBER, "boolean": Cell.FLAG, "string": Cell.NAME}
 
 
+class Limits(NamedTuple):
+    megabytes: float = math.inf
+    rows: float = math.inf
+
+
 def answer_files(
-    live: Live, endpoint: Endpoint[Any, Any], named: list[tuple[str, Path]], options: ReadOptions, now: datetime
+    live: Live,
+    endpoint: Endpoint[Any, Any],
+    named: list[tuple[str, Path]],
+    options: ReadOptions,
+    now: datetime,
+    limits: Limits | None = None,
 ) -> pl.DataFrame:
-    kind = _requests_kind(endpoint, KINDS[live.window.task.kinds[0]])
+    kind, limits = _requests_kind(endpoint, KINDS[live.window.task.kinds[0]]), limits or Limits()
     with tempfile.TemporaryDirectory(prefix="wayvane-") as scratch:
         reader = Reader(kind, options, now, Path(scratch))
         parts = []
         # A sheet is answered as a whole, so that each stretch of history is loaded once.
-        for _, chunks in groupby(reader.read(Unpacker(reader.scratch).files(named)), lambda chunk: id(chunk[0])):
+        read = _at_most(limits.rows, reader.read(Unpacker(reader.scratch, limits.megabytes).files(named)))
+        for _, chunks in groupby(read, lambda chunk: id(chunk[0])):
             sheets, requests = zip(*chunks, strict=True)
             theirs, answers = _own_columns(sheets[0]), _answers(live, endpoint, pl.concat(requests), now)
             answers = answers.rename({n: f"answer_{n}" for n in answers.columns if n != ROW and n in theirs.columns})
@@ -44,6 +56,14 @@ def answer_files(
     if not parts:
         raise Invalid("There are no requests in the file.")
     return pl.concat(parts, how="diagonal_relaxed")
+
+
+def _at_most(rows: float, chunks: Iterator[tuple[Sheet, pl.DataFrame]]) -> Iterator[tuple[Sheet, pl.DataFrame]]:
+    count = 0
+    for chunk in chunks:
+        if (count := count + len(chunk[1])) > rows:
+            raise TooLarge(f"The file has more than {rows:,} requests. Split it, or use `wayvane predict`.")
+        yield chunk
 
 
 def _requests_kind(endpoint: Endpoint[Any, Any], observed: Kind) -> Kind:

@@ -65,6 +65,8 @@ class Endpoint(Generic[H, M]):
     """A request that the demo answers on the given day."""
     quick: bool = True
     """Whether one answer takes a millisecond or so, and may be worked out on the event loop."""
+    file: bool = False
+    """Whether a file of questions may be sent over HTTP, which suits answers of one row each."""
     get: bool = False
     """Whether the question is flat enough to be asked by GET too."""
     cached: bool = False

@@ -16,7 +16,7 @@ from wayvane_models.delay.prior import Prior
 from wayvane_models.delay.samples import Sample, table
 from wayvane_models.delay.settings import Settings
 from wayvane_models.delay.units import DAY, NEVER, to_datetime
-from wayvane_models.training import Options, Table, Trained, TrainingError
+from wayvane_models.training import Options, Table, Trained, TrainingError, as_details
 
 FEWEST_ARRIVALS = 50
 FEWEST_CASES = 300
@@ -34,7 +34,8 @@ def train(history: History, options: Options) -> Trained[DelayModel]:
     elif model.default == PRIOR:
         notes.append("No method beat the prior in the backtest, so it is served. More history should change that.")
     through = to_datetime(history.flights.settled[history.flights.settled < NEVER].max())
-    tables = report(trials, model.default, model.labels)[:1]
+    tables = report(trials, model.default, model.labels)
+    tables[1:] = as_details(tables[1:])
     return Trained(model, model.default, through, errors(trials, model.default), tables, notes)
 
 

@@ -41,7 +41,7 @@ SERVICES = (
 
 
 def simulate_fares(
-    today: date, days: int = 56, services: Sequence[Service] = SERVICES, furthest: int = 45, seed: int = 0
+    today: date, days: int = 63, services: Sequence[Service] = SERVICES, furthest: int = 45, seed: int = 0
 ) -> pl.DataFrame:
     """Quotes of the `days` days up to today, for departures up to `furthest` days after each."""
     departures = [today + timedelta(n) for n in range(2 - days, furthest + 1)]
@@ -63,14 +63,14 @@ def _paths(service: Service, departures: list[date], leads: np.ndarray, seed: li
     )
     demand = np.array([_demand(day, service.country) for day in departures])
     season = 0.08 * np.sin(np.array([day_number(day) for day in departures]) / 17)
-    expected = (demand + season)[:, None] + 0.55 * np.exp(-leads / 5) - 0.1 * np.exp(-(((leads - 22) / 10) ** 2)) - 0.15
+    expected = (demand + season)[:, None] + 0.55 * np.exp(-leads / 4) - 0.1 * np.exp(-(((leads - 22) / 10) ** 2)) - 0.15
     prices, surprise, sold_out = np.empty(expected.shape), 0.2 * draws[:, 0, 0], np.zeros(len(departures), bool)
     for step, lead in enumerate(leads):
-        surprise = 0.92 * surprise + 0.08 * draws[:, 0, step]
+        surprise = 0.8 * surprise + 0.13 * draws[:, 0, step]
         level = np.abs(np.log(LEVELS) - (expected[:, step] + surprise)[:, None]).argmin(1)
         repriced = (draws[:, 1, step] > (0.4 if lead > 7 else -0.5)) | (step == 0)
         prices[:, step] = np.where(repriced, (service.usual_price * LEVELS[level]).round(), prices[:, step - 1])
-        sold_out |= (lead <= 6) & (demand + surprise > 0.42)
+        sold_out |= (lead <= 6) & (demand + surprise > 0.55)
         prices[sold_out, step] = np.nan
     return prices
 

@@ -10,7 +10,7 @@ import polars as pl
 from wayvane_models.evidence import is_more_than_luck
 from wayvane_models.fares import scoring
 from wayvane_models.fares.bands import Banded
-from wayvane_models.fares.cases import Cases, sample_cases
+from wayvane_models.fares.cases import Cases, Prices, sample_cases
 from wayvane_models.fares.dc_airfare import WEEK, DcAirfare, DcAirfareAblated
 from wayvane_models.fares.forecaster import METHODS, Forecaster
 from wayvane_models.fares.history import FareHistory, date_of, day_number
@@ -18,7 +18,7 @@ from wayvane_models.fares.ladder import Ladder
 from wayvane_models.fares.method import Method, Unchanged
 from wayvane_models.fares.quotes import departure_of
 from wayvane_models.fares.regressions import regressions
-from wayvane_models.training import Options, Table, Trained, TrainingError
+from wayvane_models.training import Options, Table, Trained, TrainingError, as_details
 
 MOST_FITTED, MOST_TESTED = 450_000, 120_000
 FEWEST_FITTED, FEWEST_TESTED = 2000, 500
@@ -57,7 +57,7 @@ def train(history: FareHistory, options: Options) -> Trained[Forecaster]:
         method=tried.default,
         through=datetime.combine(date_of(history.days[-1]), time()),
         errors=scoring.errors_by_day(split.tested, forecasts[tried.default][:, 1]),
-        report=[scoring.beside_unchanged(_title(split), split.tested, forecasts)] if len(split.tested) else [],
+        report=_report(split, forecasts) if len(split.tested) else [],
         notes=notes,
     )
 
@@ -123,6 +123,13 @@ def _contest(history: FareHistory, options: Options, names: list[str]) -> tuple[
 
 def _fit(method: type[Method], cases: Cases, seed: int) -> Method:
     return method.fit(cases[method.covers(cases)], seed)
+
+
+def _report(split: Split, forecasts: dict[str, Prices]) -> list[Table]:
+    soon = split.tested.lead <= WEEK
+    middles = {name: prices[soon, 1] for name, prices in forecasts.items()}
+    by_day = scoring.by_day_ahead(split.tested[soon], middles) if soon.any() else []
+    return [scoring.beside_unchanged(_title(split), split.tested, forecasts), *as_details(by_day)]
 
 
 def _title(split: Split) -> str:

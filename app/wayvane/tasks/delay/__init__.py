@@ -35,6 +35,7 @@ TASK = Task(
                 "lead_minutes": 120,
                 "explain": True,
             },
+            file=True,
             get=True,
         ),
     ),

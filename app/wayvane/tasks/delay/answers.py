@@ -53,7 +53,7 @@ def answer_rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
             row[name] = " ".join(value)
         elif name == "reasons" and value is not None:
             row[name] = " ".join(reason["text"] for reason in value)
-        elif name not in ("reasons", "model", "warnings"):
+        elif name not in ("labels", "reasons", "model", "warnings"):
             row[name] = value
     return [row]
 
@@ -67,7 +67,11 @@ def _replies(questions: list[DelayQuestion], method: str, context: DelayContext)
 
     rows, labels, stamps = grades.rows.tolist(), model.labels, (context.stamp(method), context.stamp(PRIOR))
     columns = {name: column.tolist() for name, column in grades.columns().items()}
-    columns = {"grade": [], "label": [labels[grade] for grade in columns["grade"]]} | columns
+    columns = {
+        "grade": [],
+        "label": [labels[grade] for grade in columns["grade"]],
+        "labels": [labels] * len(rows),
+    } | columns
     columns |= {
         "actual_delay": [None if delay != delay else delay for delay in columns["actual_delay"]],
         "information": remarks.information(grades),

@@ -88,6 +88,7 @@ class Reason(BaseModel):
 class DelayAnswer(Answer):
     grade: int = Field(description="The most probable grade, from 0 to 4.")
     label: str
+    labels: list[str] = Field(description="Of all five grades.")
     probabilities: list[float] = Field(description="Of each grade of arrival delay, if the flight arrives.")
     late_probability: float = Field(description="Of 15 minutes or more, if the flight arrives.")
     cancellation_probability: float

@@ -158,5 +158,15 @@ def example(today: date) -> dict[str, Any]:
 
 
 ENDPOINT = Endpoint(
-    "advice", "/fares/advice", "Buy or wait", AdviceRequest, AdviceAnswer, respond, rows, example, get=True, cached=True
+    "advice",
+    "/fares/advice",
+    "Buy or wait",
+    AdviceRequest,
+    AdviceAnswer,
+    respond,
+    rows,
+    example,
+    file=True,
+    get=True,
+    cached=True,
 )

@@ -10,7 +10,7 @@ from wayvane_models.advice.adviser import Adviser
 from wayvane_models.fares import training
 from wayvane_models.fares.forecaster import Forecaster
 from wayvane_models.fares.history import FareHistory
-from wayvane_models.training import Options, Table, Trained
+from wayvane_models.training import Options, Table, Trained, as_details
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,14 @@ def train(history: FareHistory, options: Options) -> Trained[FareModels]:
     fares = training.train(history, options)
     advice, report, notes = adviser.train(history, options)
     models = FareModels(fares.model, advice)
-    return Trained(models, fares.method, fares.through, fares.errors, fares.report + report[:1], fares.notes + notes)
+    return Trained(
+        models,
+        fares.method,
+        fares.through,
+        fares.errors,
+        fares.report + report[:1] + as_details(report[1:]),
+        fares.notes + notes,
+    )
 
 
 def backtest(history: FareHistory, options: Options) -> list[Table]:

@@ -37,6 +37,7 @@ def answer(question: FlowQuestion, context: FlowContext) -> dict[str, Any]:
     return {
         "hub": question.hub,
         "frequency": series.frequency.name,
+        "past": _past(series, question.past),
         "points": points,
         "peak": {"timestamp": peak["timestamp"], "passengers": peak["passengers"]},
         "holidays": [day._asdict() for day in found.holidays],
@@ -86,6 +87,14 @@ def _plan(method: str | None, series: flow.Series, context: FlowContext) -> flow
     if method == "chronos" and not any(plan.chronos for plan in model.plans.values()):
         raise Invalid("chronos needs its extra: run `pip install 'wayvane[chronos]'`, then `wayvane train flow`.")
     return model.plan(series.frequency)
+
+
+def _past(series: flow.Series, count: int) -> list[dict[str, Any]]:
+    steps = np.arange(max(len(series) - count, 0), len(series))
+    return [
+        {"timestamp": time, "passengers": None if np.isnan(value) else value}
+        for time, value in zip(series.times(steps).tolist(), series.values[steps].tolist(), strict=True)
+    ]
 
 
 def _points(found: flow.Forecast, question: FlowQuestion) -> list[dict[str, Any]]:

@@ -43,6 +43,7 @@ class FlowQuestion(Question):
         [80, 95], max_length=20, description="The intervals' probabilities, in percent."
     )
     capacity: Count | None = Field(None, description="Passengers in one step, for the chance of exceeding them.")
+    past: int = Field(0, ge=0, le=10_000, description="How many of the latest observations to return, for a chart.")
     as_of: LocalTime | None = Field(None, description="Use no observation stamped later. A date means its end.")
 
     @field_validator("as_of", mode="before")
@@ -106,6 +107,7 @@ class GreyFit(BaseModel):
 class FlowAnswer(Answer):
     hub: str | None
     frequency: Literal["hourly", "daily", "weekly", "monthly"]
+    past: list[Observation]
     points: list[Point]
     peak: Peak
     holidays: list[Holiday]

@@ -1,0 +1,140 @@
+"""Requests a second: beside the peers, beside the ceiling, and beside long work."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import httpx
+import orjson
+import polars as pl
+from benchmarks.speed import stage
+from benchmarks.speed.load import ALL_PEERS, PEERS, Speed, free_port, load, running
+
+from wayvane.home import Home
+from wayvane.tasks import all_tasks
+
+ENDPOINTS = {endpoint.name: endpoint for task in all_tasks() for endpoint in task.endpoints}
+ADMIN = {"Authorization": "Bearer benchmark"}
+Row = dict[str, Any]
+
+
+@dataclass
+class Bench:
+    home: Home
+    folder: Path
+    seconds: int
+
+    @contextmanager
+    def wayvane(self) -> Iterator[str]:
+        url = f"http://127.0.0.1:{(port := free_port())}"
+        with running(
+            [sys.executable, "-m", "wayvane", "serve", "--port", port], f"{url}/ready", None, self.folder / "log"
+        ):
+            time.sleep(2)  # for its worker to start
+            yield url
+
+    def measure(self, url: str, bodies: list[Any], connections: int) -> Speed:
+        """After a second of warming up on other bodies."""
+        warm = len(bodies) // 5
+        load(url, bodies[:warm], connections, 1, self.folder)
+        return load(url, bodies[warm:], connections, self.seconds, self.folder)
+
+    def beside_peers(self) -> Iterator[Row]:
+        for name, crowds in (("delay", (32, 1)), ("fares", (32,)), ("advice", (32,))):
+            requests = stage.new_requests(self.home, name, 20_000 * self.seconds)
+            rows = stage.ready_made(self.home, name, requests[:200], models := self.folder / f"models-{name}")
+            theirs = list(self._peers(rows, models, crowds))
+            for connections in crowds:
+                with self.wayvane() as url:
+                    ours = self.measure(url + ENDPOINTS[name].path, requests, connections)
+                rivals = {peer: speed for peer, crowd, speed in theirs if crowd == connections}
+                best = max(rivals, key=lambda peer: rivals[peer].per_second)
+                yield {
+                    "work": f"{name}, {connections} at once",
+                    "Wayvane": ours.per_second,
+                    **{p.name: max(s.per_second for n, s in rivals.items() if n.startswith(p.name)) for p in ALL_PEERS},
+                    "best peer": best,
+                    "ratio": ours.per_second / rivals[best].per_second,
+                    "p99 ms": ours.p99_ms,
+                    "its p99 ms": rivals[best].p99_ms,
+                }
+
+    def _peers(self, rows: list[Any], models: Path, crowds: tuple[int, ...]) -> Iterator[tuple[str, int, Speed]]:
+        for peer in ALL_PEERS:
+            bodies, words = list(map(peer.body, rows)), [peer.python(self.folder), PEERS / f"on_{peer.name}.py"]
+            for batching in (0, 1):
+                url = f"http://127.0.0.1:{(port := free_port())}{peer.path}"
+                env = os.environ | {"MODELS": str(models), "PORT": str(port), "BATCHING": str(batching)}
+                env |= {"PYTHONPATH": str(PEERS), "BENTOML_HOME": str(self.folder / "bento"), "OMP_NUM_THREADS": "1"}
+                with running(words, url, bodies[0], self.folder / "peer.log", env=env, cwd=models):
+                    for connections in crowds:
+                        yield peer.name + ", batching" * batching, connections, self.measure(url, bodies, connections)
+
+    def beside_ceiling(self) -> Iterator[Row]:
+        count = 30_000 * self.seconds
+        work = {name: stage.frontend_requests(name, count) for name in ("fares", "advice")}
+        work |= {name: [ENDPOINTS[name].example(date.today())] * 10 for name in ("flow", "cards")}
+        empty = f"http://127.0.0.1:{(port := free_port())}"
+        ceiling = [sys.executable, Path(__file__).with_name("ceiling.py"), port]
+        with self.wayvane() as url, running(ceiling, f"{empty}/docs", None, self.folder / "peer.log"):
+            for name, bodies in work.items():
+                path = ENDPOINTS[name].path
+                load(url + path, bodies[::-1], 32, self.seconds, self.folder)  # a frontend has been asking all day
+                ours, most = (self.measure(base + path, bodies, 32) for base in (url, empty))
+                yield {
+                    "work": name,
+                    "Wayvane": ours.per_second,
+                    "ceiling": most.per_second,
+                    "share": ours.per_second / most.per_second,
+                }
+
+    def beside_long_work(self) -> Iterator[Row]:
+        requests = stage.new_requests(self.home, "delay", 30_000)
+        batch = orjson.dumps({"items": requests[:5000]})
+        old = stage.million_fares(date.today()).with_columns(pl.selectors.ends_with("_date").dt.offset_by("-1y"))
+        upload, span = old.write_csv(), {"first": old["query_date"].min(), "last": old["query_date"].max()}
+        with self.wayvane() as url, httpx.Client(base_url=url, headers=ADMIN, timeout=600, trust_env=False) as client:
+
+            def importing() -> None:
+                client.post("/data/fares", content=upload).raise_for_status()
+                client.delete("/data/fares", params=span).raise_for_status()
+
+            def p99() -> float:
+                return load(f"{url}/delay/grade", requests, 1, self.seconds, self.folder).p99_ms
+
+            idle = min(p99(), p99())
+            busy = {
+                "a batch of 5,000": _during(
+                    lambda: client.post("/delay/grade/batch", content=batch).raise_for_status(), p99
+                ),
+                "an import of a million": _during(importing, p99),
+            }
+            job = client.post("/retrain", json={"task": "delay"}).headers["location"]
+            time.sleep(3)
+            busy["a retraining"] = p99()
+            client.post(f"{job}/cancel")
+        for work, ms in busy.items():
+            yield {"during": work, "p99 ms": ms, "idle p99 ms": idle, "ratio": ms / idle}
+
+
+def _during(work: Callable[[], object], measure: Callable[[], float]) -> float:
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.is_set():
+            work()
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        return measure()
+    finally:
+        done.set()
+        thread.join()
