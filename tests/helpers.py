@@ -28,6 +28,9 @@ KEY = "the-admin-key"
 ADMIN = {"Authorization": f"Bearer {KEY}"}
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data is not beside the repository")
+needs_registries = pytest.mark.skipif(
+    not os.environ.get("TEST_WITH_REGISTRIES"), reason="it downloads from PyPI or npm"
+)
 
 
 def until(condition, seconds=120):

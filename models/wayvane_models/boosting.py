@@ -1,6 +1,8 @@
 """XGBoost models that answer the same before and after saving."""
 
+import sys
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,6 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayvane_models.compute import cores
+
+
+def import_xgboost_alone() -> None:
+    """For a process that only predicts. XGBoost would import scikit-learn and pandas, for a second and 100 MB."""
+    if "sklearn" not in sys.modules:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
+        try:
+            import_module("xgboost")
+        finally:
+            del sys.modules["sklearn"]
 
 
 class Booster:

@@ -3,8 +3,8 @@
 import multiprocessing
 import os
 import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -20,16 +20,20 @@ def cores() -> int:
 
 def run_apart(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
     """Call a function in a newly spawned process: torch and XGBoost bring OpenMP runtimes that can clash."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), end_with_parent) as process:
+    # The standard library's would run a script again unless that guards its `__main__`.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(1, initializer=end_with_parent) as process:
         return process.submit(function, *args, **kwargs).result()
 
 
 def end_with_parent() -> None:
     """Make this process exit when the one that spawned it does, however that ends."""
 
-    def watch(parent: multiprocessing.process.BaseProcess) -> None:
-        parent.join()
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
         os._exit(1)
 
     if parent := multiprocessing.parent_process():
-        threading.Thread(target=watch, args=[parent], daemon=True).start()
+        threading.Thread(target=watch, args=[parent.pid], daemon=True).start()

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import sys
 
 import typer
@@ -19,6 +20,7 @@ for commands in (running.commands, data.commands, training.commands, models.comm
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # rows are many small objects without cycles
     try:
         app()
     except (Problem, OSError) as error:

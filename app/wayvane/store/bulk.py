@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-ROWS_PER_FETCH = 20_000
+ROWS_PER_FETCH = 5000
 ROWS_PER_INSERT = 200
 EPOCH = date(1970, 1, 1)
 

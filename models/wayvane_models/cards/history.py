@@ -11,6 +11,7 @@ import polars as pl
 from wayvane_models.cards.basics import CardsError, Floats, Indices
 from wayvane_models.cards.matrices import GONE_AFTER, Matrices, active
 from wayvane_models.cards.periods import Periods
+from wayvane_models.frames import Frame, as_polars
 
 MOST_CITIES = 2000
 MOST_CELLS = 16_000_000
@@ -31,10 +32,10 @@ class History:
     _newest: dict[int, Matrices] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, cards: pl.DataFrame, totals: pl.DataFrame | None = None) -> Self:
+    def of(cls, cards: Frame, totals: Frame | None = None) -> Self:
         """From the columns of `cards` and `card-totals`, in any order of rows."""
-        totals = pl.concat([NO_TOTALS, *([] if totals is None else [totals])], how="diagonal_relaxed")
-        cards, totals = (rows.with_columns(pl.col("period").cast(pl.Date)) for rows in (cards, totals))
+        totals = pl.concat([NO_TOTALS, *([] if totals is None else [as_polars(totals)])], how="diagonal_relaxed")
+        cards, totals = (rows.with_columns(pl.col("period").cast(pl.Date)) for rows in (as_polars(cards), totals))
         named = (cards["issuer"], cards["city"], totals["city"])
         cities = sorted({str(city) for column in named for city in column.unique().cast(pl.String)})
         dates = sorted({*cards["period"].unique(), *totals["period"].unique()})

@@ -12,6 +12,7 @@ from wayvane_models.delay.flights import CLOCKS, Flights, columns_of_frame
 from wayvane_models.delay.history import History
 from wayvane_models.delay.model import DelayModel, Forecast
 from wayvane_models.delay.units import Columns, Ints, Mask, to_minutes
+from wayvane_models.frames import Frame, as_polars
 
 STATUSES = np.array(["scheduled", "departed", "landed", "diverted", "cancelled"])
 SCHEDULED, DEPARTED, LANDED, DIVERTED, CANCELLED = range(len(STATUSES))
@@ -62,12 +63,14 @@ class Grades:
 
 
 def grade(
-    model: DelayModel, history: History, flights: pl.DataFrame, when: datetime | timedelta, method: str | None = None
+    model: DelayModel, history: History, flights: Frame, when: datetime | timedelta, method: str | None = None
 ) -> pl.DataFrame:
     """A row for each flight, as of a moment or a time before its departure. It is null if the flight is not known."""
     is_lead = np.full(len(flights), isinstance(when, timedelta))
     minutes = when // timedelta(minutes=1) if isinstance(when, timedelta) else to_minutes(when)
-    grades = Grades.of(model, history, columns_of_frame(flights), np.full(len(flights), minutes), is_lead, method)
+    grades = Grades.of(
+        model, history, columns_of_frame(as_polars(flights)), np.full(len(flights), minutes), is_lead, method
+    )
     graded = pl.DataFrame(grades.columns() | {"row": grades.rows}, nan_to_null=True)
     rows = pl.DataFrame({"row": np.arange(len(flights))})
     return rows.join(graded, on="row", how="left", maintain_order="left").drop("row")

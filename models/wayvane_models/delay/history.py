@@ -1,7 +1,6 @@
 """Stored flights and weather, arranged to be asked what was known at any moment."""
 
 import numpy as np
-import polars as pl
 
 from wayvane_models.delay.aircraft import Rotations
 from wayvane_models.delay.feed import Feed
@@ -12,10 +11,12 @@ from wayvane_models.delay.timeline import Timeline, hashed, paired
 from wayvane_models.delay.traffic import Traffic
 from wayvane_models.delay.units import Columns, Ints
 from wayvane_models.delay.weather import Weather
+from wayvane_models.frames import Frame, as_polars
 
 
 class History:
-    def __init__(self, flights: pl.DataFrame, weather: pl.DataFrame | None = None) -> None:
+    def __init__(self, flights: Frame, weather: Frame | None = None) -> None:
+        flights, weather = as_polars(flights), None if weather is None else as_polars(weather)
         unordered = Flights.of(columns_of_frame(flights))
         # Ties are broken by the flight itself, so that the order of rows changes nothing.
         self.flights = unordered[np.argsort(unordered.due << 32 | unordered.service >> 32 & 0xFFFFFFFF)]

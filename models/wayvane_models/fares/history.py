@@ -10,6 +10,7 @@ import polars as pl
 
 from wayvane_models.fares.identity import identified
 from wayvane_models.fares.quotes import RECORD, Label, Quotes, with_gone_flights
+from wayvane_models.frames import Frame, as_polars
 
 LOOKBACK = 70
 """No answer reads a quote from more than this many days before it."""
@@ -48,8 +49,9 @@ def date_of(day: int) -> date:
 
 
 class FareHistory:
-    def __init__(self, fares: pl.DataFrame) -> None:
+    def __init__(self, fares: Frame) -> None:
         """`fares` has the columns of an import. Names are matched whatever their case."""
+        fares = as_polars(fares).with_columns(pl.selectors.datetime().dt.date())
         fares = fares if "flight" in fares.columns else identified(fares)
         names = [*ROUTE, "airline", "flight"]
         spellings = fares.select(names).unique()
@@ -66,7 +68,7 @@ class FareHistory:
             .group_by(
                 "series",
                 departure=pl.col("departure_date").cast(pl.Int64),
-                day=pl.col("query_date").cast(pl.Date).cast(pl.Int64),
+                day=pl.col("query_date").cast(pl.Int64),
             )
             .agg(price=price.min(), hour=pl.col("departure_time").str.head(2).cast(pl.Int8).max())
             .with_columns(flights=pl.col("price").is_not_null())

@@ -10,12 +10,14 @@ import polars as pl
 
 from wayvane_models.flow.frequency import FlowError, Frequency, frequency_of
 from wayvane_models.flow.series import Series
+from wayvane_models.frames import Frame, as_polars
 
 
 class History:
     """Takes `hub`, `timestamp`, `passengers` and optionally `calendars`, in any order of rows."""
 
-    def __init__(self, rows: pl.DataFrame) -> None:
+    def __init__(self, rows: Frame) -> None:
+        rows = as_polars(rows)
         calendars = pl.col("calendars") if "calendars" in rows.columns else pl.lit(None)
         rows = (
             rows.select(

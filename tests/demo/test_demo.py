@@ -6,22 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from tests.helpers import KEY, Installation
+from tests.helpers import KEY
 from wayvane.tasks import NAMES, all_tasks
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HOME", str(folder))
-        patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
-        wayvane = Installation(folder, database_url=f"sqlite:///{folder}/real.db")
-        with wayvane.serving(command="demo") as client:
-            client.wayvane = wayvane
-            yield client
 
 
 def test_the_demo_trains_every_task_and_touches_no_real_home(demo):
