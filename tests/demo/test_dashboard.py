@@ -50,7 +50,7 @@ def test_each_page_opens_on_an_example_fits_a_phone_and_marks_simulated_data(pag
     expect(page.get_by_text(OPENS_ON[name]).first).to_be_visible()
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
     expect(page.get_by_role("alert")).to_have_count(0)
-    expect(page.get_by_text("Simulated data")).to_have_count(name != "delays")
+    expect(page.get_by_text("Simulated data")).to_have_count(int(name != "delays"))
     assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
 
 

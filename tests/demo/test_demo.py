@@ -54,4 +54,4 @@ def test_schemathesis_finds_no_5xx_and_no_answer_that_breaks_the_schema(demo, tm
     done = subprocess.run(
         [*command, "--header", f"Authorization: Bearer {KEY}"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert done.returncode == 0, done.stdout[-8000:]
+    assert done.returncode == 0, done.stdout[-30_000:]

@@ -1,19 +1,20 @@
 """What is stored: listing it, and taking it out again."""
 
-from datetime import date, datetime
+from datetime import date
 
 import polars as pl
 from pydantic import BaseModel, Field
 
 from wayvane.home import Home
 from wayvane.ingest.kind import Kind
+from wayvane.local_time import LocalTime
 
 
 class Entry(BaseModel):
     names: dict[str, str] = Field(description="A route, airport, hub or city.")
     rows: int
-    first: date | datetime
-    last: date | datetime
+    first: date | LocalTime
+    last: date | LocalTime
 
 
 class Holding(BaseModel):

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from wayvane.ingest.kind import Kind
 from wayvane.ingest.options import ImportOptions
 from wayvane.ingest.reader import FAULT, Reader, Understood
 from wayvane.ingest.sheets import ROW, Sheet, frame_sheet
+from wayvane.local_time import LocalTime
 from wayvane.store.tables import SHAPES
 from wayvane_models.training import Progress
 
@@ -47,9 +48,9 @@ class Imported(BaseModel):
     skipped: int = Field(0, description="Rows that say nothing, such as a fare without a price.")
     rejected: int = 0
     bad_rows: list[BadRow] = Field([], description=f"The first {LISTED} rejected rows.")
-    first: date | datetime | None = None
-    last: date | datetime | None = None
-    gaps: list[tuple[date | datetime, date | datetime]] = Field([], description="Times with missing steps between.")
+    first: date | LocalTime | None = None
+    last: date | LocalTime | None = None
+    gaps: list[tuple[date | LocalTime, date | LocalTime]] = Field([], description="Times with missing steps between.")
     files: list[Understood] = []
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from wayvane.errors import Conflict
+from wayvane.local_time import LocalTime
 from wayvane_models.training import Model, Table
 
 FORMAT = 1
@@ -35,7 +36,7 @@ class Manifest(BaseModel):
     version: str
     created_at: datetime
     method: str = Field(description="The method that won the backtest.")
-    trained_through: datetime
+    trained_through: LocalTime
     simulated: bool
     data: dict[str, Source]
     seed: int

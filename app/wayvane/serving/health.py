@@ -1,10 +1,11 @@
 """How the service is doing, for `/health` and `/metrics`."""
 
-from datetime import date, datetime
+from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from wayvane.local_time import LocalTime
 from wayvane.registry.registry import TrackRecord
 from wayvane.serving.service import Service
 
@@ -14,7 +15,7 @@ MISSED_STEPS = 3
 class TaskHealth(BaseModel):
     version: str | None = Field(description="The version being served.")
     method: str | None
-    trained_through: datetime | None
+    trained_through: LocalTime | None
     simulated: bool
     newest_data: date | None
     data_age_days: int | None

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from wayvane.home import Home
+from wayvane.local_time import LocalTime
 from wayvane.registry.artifacts import Manifest
 from wayvane.registry.registry import TrackRecord
 from wayvane.training import gate
@@ -25,7 +26,7 @@ def track(home: Home, task: AnyTask, version: str) -> None:
 
 class Comparison(BaseModel):
     versions: list[Manifest]
-    since: datetime = Field(description="The end of the later one's training data.")
+    since: LocalTime = Field(description="The end of the later one's training data.")
     forecasts: int
     error_vs_baseline: list[float | None] = Field(description="Of each version, on what was observed since then.")
 

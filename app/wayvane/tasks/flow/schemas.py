@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from wayvane.local_time import LocalTime
 from wayvane.tasks.schemas import FIRST_DAY, LAST_DAY, Answer, Count, Name, Question, month_as_day
 from wayvane_models.calendars import has_calendar
 from wayvane_models.flow.frequency import FREQUENCIES
@@ -20,13 +21,13 @@ def _in_range(moment: datetime) -> datetime:
     return moment
 
 
-LocalTime = Annotated[datetime, BeforeValidator(month_as_day), AfterValidator(_in_range)]
+Moment = Annotated[LocalTime, BeforeValidator(month_as_day), AfterValidator(_in_range)]
 
 
 class Observation(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    timestamp: LocalTime = Field(description="The hub's local time; an offset is not applied.")
+    timestamp: Moment = Field(description="The hub's local time; an offset is not applied.")
     passengers: Count | None = Field(description="Null if unknown.")
 
 
@@ -44,7 +45,7 @@ class FlowQuestion(Question):
     )
     capacity: Count | None = Field(None, description="Passengers in one step, for the chance of exceeding them.")
     past: int = Field(0, ge=0, le=10_000, description="How many of the latest observations to return, for a chart.")
-    as_of: LocalTime | None = Field(None, description="Use no observation stamped later. A date means its end.")
+    as_of: Moment | None = Field(None, description="Use no observation stamped later. A date means its end.")
 
     @field_validator("as_of", mode="before")
     @classmethod
@@ -74,14 +75,14 @@ class FlowQuestion(Question):
 
 
 class Point(BaseModel):
-    timestamp: datetime
+    timestamp: LocalTime
     passengers: float = Field(description="The median, in the unit of the observations.")
     intervals: dict[str, tuple[float, float]] = Field(description="By level.")
     over_capacity_probability: float | None = Field(None, description="If a `capacity` was given.")
 
 
 class Peak(BaseModel):
-    timestamp: datetime
+    timestamp: LocalTime
     passengers: float
 
 
