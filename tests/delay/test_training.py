@@ -106,3 +106,9 @@ def test_scores_agree_with_scikit_learn_and_with_arithmetic():
     assert scoring.auc(tied, grades == 0) == pytest.approx(roc_auc_score(grades == 0, tied))
     assert scoring.log_loss(probabilities, grades) == pytest.approx(log_loss(grades, probabilities))
     assert scoring.ranked_probability_score(np.array([[0.5, 0.5, 0, 0, 0]]), np.array([2])) == [0.25 + 1]
+
+
+def test_without_departure_delays_the_schedule_still_teaches_something():
+    trained = train(History(WEEK.drop("dep_delay")), Options())
+    assert "hours, departed" in trained.notes[0]
+    assert grade(trained.model, History(WEEK), WEEK[KEY], timedelta(9), "xgboost")["late_probability"].std() > 0.01
