@@ -2,6 +2,7 @@ import json
 import socket
 import stat
 
+import httpx
 import pytest
 
 from tests.helpers import ADMIN, KEY, Installation, quotes, until
@@ -148,3 +149,11 @@ def test_overload_gets_503_with_retry_after_while_probes_answer(client):
         for connection in waiting:
             connection.close()
     until(lambda: predict(client).is_success, 10)
+
+
+def test_a_long_batch_lets_others_through_and_ends_when_its_client_leaves(client):
+    history = [{"timestamp": f"2026-01-{day:02}", "passengers": day % 7 + 9} for day in range(1, 29)]
+    with pytest.raises(httpx.ReadTimeout):
+        client.post("/flow/forecast/batch", json={"items": [{"history": history}] * 10_000}, timeout=1)
+    assert client.post("/fares/predict/batch", json={"items": [REQUEST]}, timeout=10).is_success
+    until(lambda: '"path":"/flow/forecast/batch","status":422' in client.log.read_text(), 10)

@@ -24,6 +24,7 @@ SMALL_UPLOAD_BYTES = 256 << 10
 KindName = Literal["fares", "flights", "weather", "flow", "cards", "card-totals"]
 FILE: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
 FILES = dict.fromkeys([*writing.MEDIA_TYPES.values(), "application/octet-stream"], FILE)
+ANY_FILE: dict[str, Any] = {media_type: {} for media_type in writing.MEDIA_TYPES.values()}
 
 
 class Deleted(BaseModel):
@@ -60,7 +61,7 @@ def routes(service: Service) -> APIRouter:
 
             return await uploads.run(store)
 
-    @router.get("/{kind}", dependencies=needs("admin"), response_class=Response, responses={200: {"content": FILES}})
+    @router.get("/{kind}", dependencies=needs("admin"), response_class=Response, responses={200: {"content": ANY_FILE}})
     def export_data(
         kind: KindName, first: Day | None = None, last: Day | None = None, format: writing.Format = "csv"
     ) -> Response:

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wayvane.api import problems
 from wayvane.api.access import BEARER, Access
-from wayvane.api.data import FILES
+from wayvane.api.data import ANY_FILE, FILES
 from wayvane.api.predictions import MOST_ITEMS, FileOptions, Lanes, Predictions
 from wayvane.api.slow import Lane
 from wayvane.serving.service import Service
@@ -70,12 +70,14 @@ def install(app: FastAPI, service: Service, access: Access) -> list[Route]:
 def _routes_of(predictions: Predictions, today: date) -> Iterator[Route]:
     endpoint = predictions.endpoint
     path, question, answer, example = endpoint.path, endpoint.question, endpoint.answer, endpoint.example(today)
-    one = {"summary": endpoint.summary, "response_model": answer, "responses": {200: {"content": {"text/csv": {}}}}}
+    one = {"summary": endpoint.summary, "response_model": answer, "description": "`Accept: text/csv` gives a table."}
     yield Route("POST", path, predictions.post, not endpoint.quick, Annotated[question, _shown(example)], one)
     if endpoint.get:
         yield Route("GET", path, predictions.get, False, Annotated[question, Query()], one)
 
-    questions = create_model(f"{question.__name__}Batch", items=(list[question], Field(max_length=MOST_ITEMS)))  # type: ignore[valid-type]
+    questions = create_model(
+        f"{question.__name__}Batch", items=(list[question], Field(description=f"At most {MOST_ITEMS:,}."))
+    )  # type: ignore[valid-type]
     answers = create_model(f"{answer.__name__}Batch", items=(list[answer | FailedItem], ...))  # type: ignore[valid-type]
     many = {"summary": f"{endpoint.summary}: many at once", "response_model": answers}
     yield Route(
@@ -85,7 +87,7 @@ def _routes_of(predictions: Predictions, today: date) -> Iterator[Route]:
         table = {
             "summary": f"{endpoint.summary}: a file of requests, returned with the answers' columns",
             "response_class": Response,
-            "responses": {200: {"content": {media_type: {} for media_type in FILES}}},
+            "responses": {200: {"content": ANY_FILE}},
             "openapi_extra": {"requestBody": {"required": True, "content": FILES}},
         }
         yield Route("POST", f"{path}/file", predictions.file, True, Annotated[FileOptions, Query()], table)

@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -11,6 +12,7 @@ import orjson
 import polars as pl
 from fastapi import Request, Response
 from pydantic import Field, ValidationError
+from starlette.requests import ClientDisconnect
 
 from wayvane.api.access import Access
 from wayvane.api.slow import Lane
@@ -74,8 +76,17 @@ class Predictions:
     async def batch(self, request: Request) -> Response:
         self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/batch")
         with self.batches.place():
-            body = await request.body()
-            return Response(await self.batches.run(lambda: self._many(body)), media_type=JSON)
+            items = await self.batches.run(partial(_items_of, await request.body()))
+            live, now, parts = self.live, self.now(), list[bytes]()
+            # A part at a time, so that batches take turns, and one that nobody waits for any more ends.
+            step = ITEMS_AT_ONCE if self.endpoint.quick else 10
+            for start in range(0, len(items), step):
+                if await request.is_disconnected():
+                    raise ClientDisconnect
+                parts.append(await self.batches.run(partial(self._some, live, items[start : start + step], now)))
+                if sum(map(len, parts)) > MOST_ANSWER_BYTES:
+                    raise TooLarge(f"The answers come to more than {MOST_ANSWER_BYTES >> 20} MB. Send fewer items.")
+            return Response(b'{"items":[%b]}' % b",".join(parts), media_type=JSON)
 
     async def file(self, request: Request) -> Response:
         self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/file")
@@ -119,18 +130,11 @@ class Predictions:
             else dumps(reply)
         )
 
-    def _many(self, body: bytes) -> bytes:
-        items, live, now = _items_of(body), self.live, self.now()
-        parts: list[bytes] = []
-        step = ITEMS_AT_ONCE if self.endpoint.quick else 10
-        for start in range(0, len(items), step):
-            asked = [self._question(item) for item in items[start : start + step]]
-            answers = iter(live.answer(self.endpoint, [each for each in asked if isinstance(each, Question)], now))
-            replies = (next(answers) if isinstance(each, Question) else each for each in asked)
-            parts.append(dumps([{"error": r.document()} if isinstance(r, Problem) else r for r in replies])[1:-1])
-            if sum(map(len, parts)) > MOST_ANSWER_BYTES:
-                raise TooLarge(f"The answers come to more than {MOST_ANSWER_BYTES >> 20} MB. Send fewer items.")
-        return b'{"items":[%b]}' % b",".join(parts)
+    def _some(self, live: Live, items: list[Any], now: datetime) -> bytes:
+        asked = list(map(self._question, items))
+        answers = iter(live.answer(self.endpoint, [each for each in asked if isinstance(each, Question)], now))
+        replies = (next(answers) if isinstance(each, Question) else each for each in asked)
+        return dumps([{"error": each.document()} if isinstance(each, Problem) else each for each in replies])[1:-1]
 
     def _question(self, item: Any) -> Question | Problem:
         try:

@@ -47,7 +47,7 @@ async def handle(request: Request, error: Exception) -> Response:
         case RequestValidationError():
             return response_for(errors.invalid_fields(error.errors()))
         case ClientDisconnect():
-            return response_for(errors.Invalid("The connection closed before the body had arrived."))
+            return response_for(errors.Invalid("The client closed the connection."))
         case HTTPException(status_code=413):
             return response_for(errors.TooLarge(error.detail))
         case HTTPException():

@@ -110,6 +110,7 @@ def _spawned(function: Callable[..., None], *args: Any) -> Iterator[Connection]:
 
 def _begin(function: Callable[..., None], *args: Any) -> None:
     os.nice(NICENESS)
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"  # it tidies up after a cancelled job, but not in JSON
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the worker, which puts the job back
     end_with_parent()
     log_as_json()
