@@ -75,9 +75,8 @@ def _routes_of(predictions: Predictions, today: date) -> Iterator[Route]:
     if endpoint.get:
         yield Route("GET", path, predictions.get, False, Annotated[question, Query()], one)
 
-    questions = create_model(
-        f"{question.__name__}Batch", items=(list[question], Field(description=f"At most {MOST_ITEMS:,}."))
-    )  # type: ignore[valid-type]
+    items = list[question], Field(description=f"At most {MOST_ITEMS:,}.")  # type: ignore[valid-type]
+    questions = create_model(f"{question.__name__}Batch", items=items)
     answers = create_model(f"{answer.__name__}Batch", items=(list[answer | FailedItem], ...))  # type: ignore[valid-type]
     many = {"summary": f"{endpoint.summary}: many at once", "response_model": answers}
     yield Route(
