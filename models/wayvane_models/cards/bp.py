@@ -7,6 +7,8 @@ from wayvane_models.cards.basics import Floats, Mask, row_shares
 MOST_STEPS = 500
 MOST_CELL_STEPS = 10_000_000
 """Large matrices get fewer steps."""
+LEAST_GAIN = 0.01
+"""Of a step. Smaller gains come from fitting the periods' noise, at the cells' expense."""
 
 
 def bp_shares(matrix: Floats, issued: Floats, spent: Floats) -> Floats:
@@ -20,10 +22,13 @@ def bp_shares(matrix: Floats, issued: Floats, spent: Floats) -> Floats:
         return shares
     allowed = (matrix.diagonal().any() | ~np.eye(len(matrix), dtype=bool))[issues]
     weights, rate = shares[issues], 1 / np.linalg.norm(issued, 2) ** 2
+    error = np.inf
     for _ in range(min(MOST_STEPS, MOST_CELL_STEPS // matrix.size + 1)):
-        before, weights = weights, onto_simplex(weights - rate * issued.T @ (issued @ weights - spent), allowed)
-        if np.abs(weights - before).max() < 1e-7:
+        misses = issued @ weights - spent
+        before, error = error, float(np.linalg.norm(misses))
+        if error >= (1 - LEAST_GAIN) * before:
             break
+        weights = onto_simplex(weights - rate * issued.T @ misses, allowed)
     shares[issues] = weights
     return shares
 
