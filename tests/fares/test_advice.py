@@ -33,7 +33,7 @@ def test_the_reason_and_the_figures_agree_with_the_action(client):
             assert answer.expected_saving > 0
             assert answer.target_price < answer.price
             assert answer.look_again > TODAY
-            assert answer.track_record.mean_saving > 0
+            assert answer.track_record["mean_saving"] > 0
         else:
             assert answer.target_price is answer.look_again is None
 

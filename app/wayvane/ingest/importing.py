@@ -14,7 +14,7 @@ from wayvane.home import Home
 from wayvane.ingest.files import Unpacker
 from wayvane.ingest.kind import Kind
 from wayvane.ingest.options import ImportOptions
-from wayvane.ingest.reader import FAULT, Reader, Understood
+from wayvane.ingest.reader import CHUNK_ROWS, FAULT, Reader, Understood
 from wayvane.ingest.sheets import ROW, Sheet, frame_sheet
 from wayvane.local_time import LocalTime
 from wayvane.store.tables import SHAPES
@@ -63,9 +63,10 @@ def import_files(
     limit_mb: float = float("inf"),
 ) -> Imported:
     def chunks(reader: Reader) -> Iterator[tuple[Sheet, pl.DataFrame]]:
-        for done, each in enumerate(named):
-            progress("Reading", done / len(named))
-            yield from reader.read(Unpacker(reader.scratch, limit_mb).files([each]))
+        for sheet, rows in reader.read(Unpacker(reader.scratch, limit_mb).files(named)):
+            if len(rows) >= CHUNK_ROWS // 2:
+                progress("Reading", rows[ROW][-1] / sheet.last_row)
+            yield sheet, rows
         progress("Reading", 1)
 
     return _import(home, kind, chunks, options, progress, simulated=False)
@@ -100,7 +101,7 @@ def _import(
             )
         if not parts:
             return report
-        staged = pl.scan_ipc(parts)
+        staged = pl.scan_parquet(parts)
         times = staged.group_by(time=SHAPES[kind.name].when).len().sort("time").collect(engine="streaming")
         report.first, report.last, report.gaps = times["time"][0], times["time"][-1], _gaps(times["time"])
         batches = _batches(kind, staged, times, options.sum, progress)
@@ -124,8 +125,10 @@ def _stage(kind: Kind, chunks: Iterable[tuple[Sheet, pl.DataFrame]], scratch: Pa
         listed = bad.head(LISTED - len(report.bad_rows)).unnest(FAULT)
         report.bad_rows += [BadRow(file=sheet.name, **row) for row in listed.iter_rows(named=True)]
         if len(tidied):
-            parts.append(scratch / f"{len(parts)}.arrow")
-            tidied.write_ipc(parts[-1], compression="lz4")
+            parts.append(scratch / f"{len(parts)}.parquet")
+            # In the order of time, so that a batch reads only the row groups that it needs.
+            in_order = tidied.sort(SHAPES[kind.name].when, maintain_order=True)
+            in_order.write_parquet(parts[-1], compression="lz4", row_group_size=CHUNK_ROWS // 10)
     return parts
 
 

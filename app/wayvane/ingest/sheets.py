@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -33,6 +34,10 @@ class Sheet:
     """Columns named by their place, from "0"; `ROW`, as the user counts; and in text files `SPILL`, a cell too many."""
     separator: str | None = None
     encoding: str | None = None
+
+    @cached_property
+    def last_row(self) -> int:
+        return self.rows.select(pl.max(ROW)).collect(engine="streaming").item()
 
 
 def open_sheet(file: File, recognise: Recognise, options: ReadOptions, scratch: Path) -> Sheet:

@@ -2,9 +2,12 @@
 
 import re
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from wayvane.ingest.dates import parse_clock
 
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
 
@@ -18,6 +21,16 @@ def month_as_day(value: Any) -> Any:
     if isinstance(value, int | float) or (isinstance(value, str) and value.isdigit()):
         raise ValueError("write a date or month as text, such as 2026-02-17 or 2026-02")
     return f"{value}-01" if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d", value) else value
+
+
+@lru_cache(4096)
+def _clock(text: str) -> str:
+    if clock := parse_clock(text):
+        return clock
+    raise ValueError("it must be a local time of day, such as 17:15")
+
+
+Clock = Annotated[Name, AfterValidator(_clock)]
 
 
 class Question(BaseModel):

@@ -1,17 +1,18 @@
 """What following advice saved. Every choice in a backtest is a traveller who arrives on that day."""
 
-from typing import TypedDict
-
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import TypedDict
 
 from wayvane_models.advice.episodes import Waits
 from wayvane_models.advice.policy import Outlook
 from wayvane_models.fares.cases import NEAR_LEAD, Prices
-from wayvane_models.training import Table
+from wayvane_models.training import Row, Table
 
 
 class Record(TypedDict):
+    """How a way of buying did in a backtest. All but `travellers` are shares."""
+
     travellers: int
     waited: float
     share_of_best_saving: float
@@ -61,7 +62,7 @@ def calibration(waits: Waits, outlook: Outlook, waiting: NDArray[np.bool_]) -> T
         "a lower price": (outlook.drop_probability, episodes.lowest_to_come() < episodes.offered),
         "a loss": (outlook.loss_probability, episodes.cost_of_waiting(waiting) > episodes.offered),
     }
-    rows: list[dict[str, str | int | float | None]] = []
+    rows: list[Row] = []
     for name, (stated, happened) in chances.items():
         fifth = np.minimum(stated * 5, 4).astype(int)
         for chosen in (fifth == each for each in np.unique(fifth)):

@@ -8,7 +8,7 @@ import polars as pl
 
 from wayvane_models.fares.cases import NEAR_LEAD, Cases, Prices
 from wayvane_models.fares.quotes import day_of
-from wayvane_models.training import ERRORS, Table
+from wayvane_models.training import ERRORS, Row, Table, share
 
 
 def errors_of(cases: Cases, forecast: Prices) -> Prices:
@@ -30,10 +30,10 @@ def beside_unchanged(title: str, cases: Cases, forecasts: Mapping[str, Prices]) 
     actual, baseline = cases.outcomes(), errors_of(cases, cases.prices)
     near = cases.lead <= NEAR_LEAD
     leads = {"next week": cases.lead <= 7, f"to {NEAR_LEAD} days": near, "further out": ~near}
-    rows: list[dict[str, str | int | float | None]] = []
+    rows: list[Row] = []
     for name, (low, middle, high) in ((name, prices.T) for name, prices in forecasts.items()):
         errors = errors_of(cases, middle)
-        ratios = {lead: _ratio(errors[chosen].sum(), baseline[chosen].sum()) for lead, chosen in leads.items()}
+        ratios = {lead: share(errors[chosen], baseline[chosen]) for lead, chosen in leads.items()}
         rows.append({"method": name, **ratios, "80% band covers": float(((low <= actual) & (actual <= high)).mean())})
     return Table(title, rows)
 
@@ -53,7 +53,3 @@ def by_day_ahead(cases: Cases, forecasts: Mapping[str, Prices]) -> list[Table]:
         )
         for measure, unit in measures.items()
     ]
-
-
-def _ratio(error: float, baseline: float) -> float | None:
-    return float(error / baseline) if baseline else None

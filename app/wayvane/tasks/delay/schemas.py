@@ -7,9 +7,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from wayvane.ingest.dates import parse_clock
 from wayvane.ingest.kinds.flights import AIRPORT_CODE, LONGEST_DELAY
-from wayvane.tasks.schemas import FIRST_DAY, LAST_DAY, Answer, Day, Name, Question
+from wayvane.tasks.schemas import FIRST_DAY, LAST_DAY, Answer, Clock, Day, Name, Question
 from wayvane_models.flight_numbers import split_flight_number
 
 LONGEST_LEAD = 400 * 1440
@@ -20,13 +19,6 @@ def _airport(text: str) -> str:
     if not re.fullmatch(AIRPORT_CODE, text.upper()):
         raise ValueError("it must be an airport code, such as JFK")
     return text.upper()
-
-
-@lru_cache(4096)
-def _clock(text: str) -> str:
-    if clock := parse_clock(text):
-        return clock
-    raise ValueError("it must be a local time of day, such as 17:15")
 
 
 @lru_cache(16384)
@@ -44,7 +36,6 @@ def _instant(moment: datetime) -> datetime:
 
 Code = Annotated[Name, AfterValidator(lambda text: text.upper())]
 Airport = Annotated[Name, AfterValidator(_airport)]
-Clock = Annotated[Name, AfterValidator(_clock)]
 
 
 class DelayQuestion(Question):

@@ -12,6 +12,7 @@ from wayvane.tasks.fares.advice_schemas import AdviceAnswer, AdviceRequest
 from wayvane.tasks.fares.models import FareContext
 from wayvane.tasks.fares.predict import FURTHEST_DEPARTURE
 from wayvane.tasks.fares.selection import NoHistory, Selection, as_of_number, select
+from wayvane.tasks.replies import check_method
 from wayvane.tasks.schemas import Answer
 from wayvane.tasks.task import Endpoint, Reply
 from wayvane_models.advice.adviser import Stance
@@ -58,8 +59,7 @@ def respond(questions: Sequence[AdviceRequest], context: FareContext) -> list[Re
 
 def _begin(question: AdviceRequest, context: FareContext, waiting: dict[Quotes, list[Waiting]]) -> dict[str, Any]:
     """All of an answer that needs no policy. If it needs one, it is added to `waiting`."""
-    if question.method not in (None, METHOD, BASELINE):
-        raise Invalid(f"Advice has no method called {question.method!r}. There are: {METHOD}, {BASELINE}.")
+    check_method(question.method, (METHOD, BASELINE))
     as_of, departure = as_of_number(question, context.now), day_number(question.departure_date)
     buy_by = day_number(question.buy_by) if question.buy_by else max(departure - 1, as_of)
     if not as_of <= buy_by <= departure <= as_of + FURTHEST_DEPARTURE:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from wayvane.tasks.fares.selection import FareQuestion
 from wayvane.tasks.schemas import Answer, Day
 from wayvane_models.advice.adviser import Caution
+from wayvane_models.advice.scoring import Record
 
 
 class AdviceRequest(FareQuestion):
@@ -27,17 +28,6 @@ class CheaperDeparture(BaseModel):
     departure_date: date
     price: float
     saving: float
-
-
-class AdviceRecord(BaseModel):
-    """How advice of this caution did in the backtest. All but `travellers` are shares."""
-
-    travellers: int
-    waited: float
-    share_of_best_saving: float
-    mean_saving: float
-    paid_more: float
-    paid_more_by: float
 
 
 class AdviceAnswer(Answer):
@@ -63,4 +53,4 @@ class AdviceAnswer(Answer):
     percentile: int | None
     price_history: list[Quote]
     cheaper_departures: list[CheaperDeparture] = Field(description="Within `flex_days`, cheapest first.")
-    track_record: AdviceRecord | None
+    track_record: Record | None

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from wayvane.errors import Invalid, Problem
 from wayvane.tasks.fares.models import FareContext
 from wayvane.tasks.fares.selection import FareQuestion, Selection, as_of_number, select
+from wayvane.tasks.replies import check_method
 from wayvane.tasks.schemas import Answer, Day
 from wayvane.tasks.task import Endpoint, Reply
 from wayvane_models.fares.cases import HORIZON, Cases
@@ -88,8 +89,7 @@ def respond(questions: Sequence[FaresRequest], context: FareContext) -> list[Rep
 def _method(question: FaresRequest, context: FareContext) -> str:
     forecaster = context.trained().forecaster
     method = question.method or forecaster.default
-    if method not in METHODS:
-        raise Invalid(f"There is no method called {method!r}. There are: {', '.join(METHODS)}.")
+    check_method(method, list(METHODS))
     if method not in forecaster.methods:
         raise Invalid(f"The live version has no {method}. Train it with `wayvane train fares --method {method}`.")
     return method

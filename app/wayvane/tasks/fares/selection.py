@@ -5,11 +5,10 @@ from datetime import date, datetime
 from functools import cache
 from typing import Annotated, NamedTuple
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from wayvane.errors import Invalid, Unknown
-from wayvane.ingest.dates import parse_clock
-from wayvane.tasks.schemas import Day, Name, Question
+from wayvane.tasks.schemas import Clock, Day, Name, Question
 from wayvane_models.fares.history import LOOKBACK, FareHistory, Flight, date_of, day_number
 from wayvane_models.fares.identity import ECONOMY, ONE_WAY, cabin_named
 from wayvane_models.fares.quotes import FRESH_DAYS, Quotes
@@ -18,20 +17,12 @@ from wayvane_models.flight_numbers import split_flight_number
 Places = Name | Annotated[list[Name], Field(min_length=1, max_length=10)]
 
 
-def _clock(text: str) -> str:
-    if clock := parse_clock(text):
-        return clock
-    raise ValueError("is not a time of day, such as 17:15")
-
-
 class FareQuestion(Question):
     origin: Places = Field(description="A place, a list of them, or a city code such as BJS.")
     destination: Places
     airline: Name | None = None
     flight_number: Name | None = Field(None, description="Without a flight, the answer is about the lowest fare.")
-    departure_time: Annotated[Name, AfterValidator(_clock)] | None = Field(
-        None, description="Names a flight that has no number."
-    )
+    departure_time: Clock | None = Field(None, description="Names a flight that has no number.")
     cabin: Name = ECONOMY
     nights: int | None = Field(None, ge=0, le=999, description="The length of stay of a return fare. Default: one-way.")
     currency: Name | None = Field(None, description="Needed where a route has fares in several.")
