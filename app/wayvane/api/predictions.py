@@ -1,5 +1,6 @@
 """Answering one endpoint's requests: POST, GET, a batch or a file."""
 
+import asyncio
 import hashlib
 import tempfile
 from collections.abc import Callable, Sequence
@@ -20,6 +21,7 @@ from wayvane.errors import Invalid, Problem, TooLarge, invalid_fields
 from wayvane.ingest.options import ReadOptions
 from wayvane.ingest.writing import MEDIA_TYPES, Format, encode
 from wayvane.serving.batching import Batcher
+from wayvane.serving.cache import Key
 from wayvane.serving.live import Live
 from wayvane.serving.service import Service
 from wayvane.serving.tables import Limits, answer_files, answer_rows
@@ -113,13 +115,26 @@ class Predictions:
             if self.endpoint.quick and not as_csv and live.in_memory(question, now):
                 answer = self._encoded(await self.batcher.ask(question), as_csv)
             else:
-                with self.singles.place():
-                    answer = await self.singles.run(
-                        lambda: self._encoded(live.answer(self.endpoint, [question], now)[0], as_csv)
-                    )
+                answer = await self._slowly(live, question, key, now, as_csv)
             if self.endpoint.cached:
                 live.answers.put(key, answer)
         return Response(answer, media_type="text/csv" if as_csv else JSON)
+
+    async def _slowly(self, live: Live, question: Question, key: Key, now: datetime, as_csv: bool) -> bytes:
+        """In a thread. Those who ask the same meanwhile get the same answer."""
+
+        async def work() -> bytes:
+            try:
+                with self.singles.place():
+                    return await self.singles.run(
+                        lambda: self._encoded(live.answer(self.endpoint, [question], now)[0], as_csv)
+                    )
+            finally:
+                del live.answers.coming[key]
+
+        if key not in live.answers.coming:
+            live.answers.coming[key] = asyncio.create_task(work())
+        return await asyncio.shield(live.answers.coming[key])
 
     def _encoded(self, reply: Reply, as_csv: bool) -> bytes:
         if isinstance(reply, Problem):

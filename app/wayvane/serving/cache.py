@@ -1,5 +1,6 @@
 """Encoded answers, up to a number of bytes. Those that were asked for longest ago go first."""
 
+from asyncio import Task
 from collections import OrderedDict
 from datetime import date
 
@@ -13,6 +14,8 @@ Key = tuple[bytes, str, date]
 class AnswerCache:
     def __init__(self) -> None:
         self.answers = OrderedDict[Key, bytes]()
+        self.coming: dict[Key, Task[bytes]] = {}
+        """The slow answers that are being worked out."""
         self.size = 0
 
     def get(self, key: Key) -> bytes | None:

@@ -1,6 +1,6 @@
-import asyncio
 import socket
 
+import uvloop
 from mlserver import MLModel, MLServer, ModelSettings, Settings
 from mlserver.codecs import NumpyCodec
 from mlserver.types import InferenceResponse
@@ -17,9 +17,7 @@ class Model(MLModel):
         return InferenceResponse(model_name=self.name, outputs=[NumpyCodec.encode_output("answers", answers)])
 
 
-if __name__ == "__main__":
-    import uvloop
-
+async def serve():
     with socket.create_server(("127.0.0.1", 0)) as free:
         grpc_port = free.getsockname()[1]
     settings = Settings(
@@ -27,5 +25,8 @@ if __name__ == "__main__":
     )
     batching = {"max_batch_size": 32, "max_batch_time": 0.002} if BATCHING else {}
     model = ModelSettings(name="model", implementation=Model, **batching)
-    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
-    asyncio.run(MLServer(settings).start([model]))
+    await MLServer(settings).start([model])
+
+
+if __name__ == "__main__":
+    uvloop.run(serve())
