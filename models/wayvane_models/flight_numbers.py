@@ -1,6 +1,7 @@
 """Flight numbers as people write them: `CA1831`, `CA 1831`, `1831` and `01831` are one flight of CA."""
 
 import re
+from functools import lru_cache
 
 import polars as pl
 
@@ -8,6 +9,7 @@ _GROUPED = re.compile(r"^([1-9])[,.'\s]([0-9]{3})$")  # as a spreadsheet formats
 _NUMBERED = re.compile(r"([A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z])?[ -]?0*([0-9]{1,5}[A-Z]?)(?:\.0+)?")
 
 
+@lru_cache(1 << 16)
 def split_flight_number(text: str) -> tuple[str | None, str]:
     """The airline's code, if the text begins with one, and the number."""
     text = _GROUPED.sub(r"\1\2", text.upper())

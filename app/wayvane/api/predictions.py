@@ -139,11 +139,9 @@ class Predictions:
     def _encoded(self, reply: Reply, as_csv: bool) -> bytes:
         if isinstance(reply, Problem):
             raise reply
-        return (
-            encode(pl.DataFrame(answer_rows(self.endpoint, reply), infer_schema_length=None), "csv")
-            if as_csv
-            else dumps(reply)
-        )
+        if as_csv:
+            return encode(pl.DataFrame(answer_rows(self.endpoint, reply), infer_schema_length=None), "csv")
+        return dumps(reply)
 
     def _some(self, live: Live, items: list[Any], now: datetime) -> bytes:
         asked = list(map(self._question, items))

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 from typing import Any, Self
 
 import polars as pl
@@ -115,6 +116,7 @@ def _bounded(number: pl.Expr, column: Column) -> pl.Expr:
     return pl.when(number.is_between(0 if column.cell is Cell.COUNT else -LARGEST, LARGEST)).then(number)
 
 
+@lru_cache(1 << 16)
 def _name(text: str) -> str | None:
     if text.startswith(("'=", "'+", "'-", "'@")):  # as `writing` guards it from spreadsheets
         text = text[1:]

@@ -33,7 +33,8 @@ async function overview(trip) {
     advice.show(async () => adviceOf(await asked));
     outlook.show(async () => outlookOf(departure, await asked));
   }
-  const first = onSale[Math.floor(onSale.length * 0.8)];
+  const further = onSale.slice(Math.floor(onSale.length / 2)).sort((a, b) => b.current_price - a.current_price);
+  const first = further[Math.floor(further.length / 6)]; // dear and weeks away, where advice matters most
   choose(first);
   const legend = note(`In ${answer.currency}, as seen on ${day(trip.as_of, { year: "numeric" })}. Green is cheap, red is dear.`);
   return [
@@ -74,7 +75,7 @@ function adviceOf(advice) {
     el("p", {}, advice.reason),
     figures({
       "Chance of a lower price": advice.drop_probability != null && percent(advice.drop_probability),
-      "Expected saving by waiting": money(advice.expected_saving),
+      "Expected saving": money(advice.expected_saving),
       "Chance of paying more": advice.loss_probability != null && percent(advice.loss_probability),
       "Typical range": advice.typical_range?.map(number).join(" – ") ?? false,
       "Buy at": money(advice.target_price),

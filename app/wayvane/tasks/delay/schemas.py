@@ -21,7 +21,6 @@ def _airport(text: str) -> str:
     return text.upper()
 
 
-@lru_cache(16384)
 def _number(text: str) -> str:
     return split_flight_number(text)[1]
 
