@@ -125,7 +125,8 @@ def _finish(traveller: Waiting, outlook: Any) -> None:
     answer, _, as_of, days, stance = traveller
     price, currency = answer["price"], answer["currency"]
     saving, loss = round(outlook.saving * price, 2), round(outlook.loss * price, 2)
-    drop, risk = round(outlook.drop_probability, 2), round(outlook.loss_probability, 2)
+    # No future price is certain.
+    drop, risk = (min(max(round(p, 2), 0.01), 0.99) for p in (outlook.drop_probability, outlook.loss_probability))
     answer.update(drop_probability=drop, expected_saving=saving, loss_probability=risk, expected_loss=loss)
     risked = f"a {risk:.0%} chance of paying about {_amount(loss)} more"
     if stance.margin is None:
