@@ -74,6 +74,9 @@ def running(words: Sequence[Any], url: str, probe: Any, log: Path, **options: An
                 raise RuntimeError(f"{url} did not answer: {log.read_text()[-3000:]}")
         yield process
     finally:
+        process.terminate()  # BentoML's workers have sessions of their own, and only it can end them
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(10)
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()

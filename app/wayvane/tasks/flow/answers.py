@@ -85,7 +85,7 @@ def _plan(method: str | None, series: flow.Series, context: FlowContext) -> flow
     if method == "xgboost" and not context.model:
         raise Invalid("xgboost needs training: import flow, then run `wayvane train flow`.")
     if method == "chronos" and not any(plan.chronos for plan in model.plans.values()):
-        raise Invalid("chronos needs its extra: run `pip install 'wayvane[chronos]'`, then `wayvane train flow`.")
+        raise Invalid("chronos needs Wayvane installed with its `chronos` extra, and then `wayvane train flow`.")
     return model.plan(series.frequency)
 
 
