@@ -30,7 +30,7 @@ from wayvane.tasks.task import Endpoint, Reply
 
 MOST_ITEMS = 10_000
 MOST_ANSWER_BYTES = 512 << 20
-ITEMS_AT_ONCE = 1000
+ITEMS_AT_ONCE = 2500
 JSON = "application/json"
 FILE_LIMITS = Limits(megabytes=128, rows=50_000)
 

@@ -7,6 +7,10 @@ from typing import Any
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Reply
 
+PATIENCE = 2
+"""Turns of the event loop: one to read a request, and one to parse it."""
+FULL = 64
+
 
 class Batcher:
     def __init__(self, answer: Callable[[Sequence[Any]], list[Reply]]) -> None:
@@ -16,10 +20,19 @@ class Batcher:
     def ask(self, question: Question) -> asyncio.Future[Reply]:
         loop = asyncio.get_running_loop()
         if not self.waiting:
-            loop.call_soon(self._flush)
+            loop.call_soon(self._gather, 0, PATIENCE)
         future: asyncio.Future[Reply] = loop.create_future()
         self.waiting.append((question, future))
         return future
+
+    def _gather(self, seen: int, patience: int) -> None:
+        """Lets the event loop turn until it brings no more. Otherwise clients split into small batches that take turns."""
+        if len(self.waiting) > seen:
+            seen, patience = len(self.waiting), PATIENCE
+        if patience and seen < FULL:
+            asyncio.get_running_loop().call_soon(self._gather, seen, patience - 1)
+        else:
+            self._flush()
 
     def _flush(self) -> None:
         waiting, self.waiting = [pair for pair in self.waiting if not pair[1].cancelled()], []

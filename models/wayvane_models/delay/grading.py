@@ -36,6 +36,8 @@ class Grades:
         asked, matches = history.complete(asked)
         timed = ~np.isnan(sum(asked[name] for name in CLOCKS))
         rows = np.flatnonzero(timed & (asked["origin"] != 0) & (asked["destination"] != 0))
+        # Flights that are near in time read the same parts of the history.
+        rows = rows[np.lexsort((asked["sched_dep"][rows], asked["flight_date"][rows]))]
         flights = Flights.of({name: column[rows] for name, column in asked.items()})
         as_of = np.where(is_lead[rows], flights.due - when[rows], when[rows])
         over = flights.settled <= as_of

@@ -25,8 +25,6 @@ def respond_in_bulk(questions: pl.DataFrame, context: DelayContext) -> pl.DataFr
 
 def _answers(questions: pl.DataFrame, method: str, context: DelayContext) -> pl.DataFrame:
     model = context.trained()
-    # Flights that are near in time read the same parts of the history.
-    questions = questions.sort("flight_date", "sched_dep")
     as_of = pl.col("as_of").cast(pl.Datetime("us", "UTC")).dt.epoch("us") // 60_000_000
     when = questions.select(pl.coalesce(pl.col("lead_minutes").cast(pl.Int64), as_of, to_minutes(context.now)))
     asked, is_lead = columns_of_frame(questions), questions["lead_minutes"].is_not_null().to_numpy()
