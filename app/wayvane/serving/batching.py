@@ -26,7 +26,7 @@ class Batcher:
         return future
 
     def _gather(self, seen: int, patience: int) -> None:
-        """Lets the event loop turn until it brings no more. Otherwise clients split into small batches that take turns."""
+        """Lets the event loop turn until it brings no more, or clients split into small batches that take turns."""
         if len(self.waiting) > seen:
             seen, patience = len(self.waiting), PATIENCE
         if patience and seen < FULL:
