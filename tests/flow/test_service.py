@@ -72,7 +72,7 @@ def test_an_answer_comes_as_csv(client):
         ({"hub": "Gate", "capacity": 1e39}, "capacity"),
         ({"hub": "Gate", "as_of": "2001-01-01"}, "first observation"),
         ({"hub": "Gate", "method": "magic"}, "seasonal-naive"),
-        ({"hub": "Gate", "method": "chronos"}, "wayvane[chronos]"),
+        ({"hub": "Gate", "method": "chronos"}, "`chronos` extra"),
     ],
 )
 def test_a_bad_request_is_refused_with_its_cause(client, body, cause):

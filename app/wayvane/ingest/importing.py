@@ -1,5 +1,6 @@
 """Importing: files are read and checked to the end, staged on disk, and then stored in one transaction."""
 
+import io
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
@@ -128,7 +129,8 @@ def _stage(kind: Kind, chunks: Iterable[tuple[Sheet, pl.DataFrame]], scratch: Pa
             parts.append(scratch / f"{len(parts)}.parquet")
             # In the order of time, so that a batch reads only the row groups that it needs.
             in_order = tidied.sort(SHAPES[kind.name].when, maintain_order=True)
-            in_order.write_parquet(parts[-1], compression="lz4", row_group_size=CHUNK_ROWS // 10)
+            in_order.write_parquet(part := io.BytesIO(), compression="lz4", row_group_size=CHUNK_ROWS // 10)
+            parts[-1].write_bytes(part.getbuffer())  # Polars would not report a full disk as an OSError
     return parts
 
 
