@@ -59,7 +59,7 @@ def as_details(tables: Sequence[Table]) -> list[Table]:
 
 class Model(Protocol):
     def save(self, folder: Path) -> None:
-        """Write files that run no code when loaded: JSON, UBJSON, ONNX."""
+        """Write files that run no code when loaded: JSON or ONNX."""
 
 
 M = TypeVar("M", bound=Model)

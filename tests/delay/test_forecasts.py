@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 from tests.delay.airline import BLOCK, FLIGHTS, KEY, LAST_DAY, MINUTE, SCHEDULE, WEATHER, known_at, noon
 from wayvane_models.delay import METHODS, DelayModel, History, grade
-from wayvane_models.delay.curves import KNOTS, Curves
+from wayvane_models.delay.curves import KNOTS, Curves, delay_with
 
 NOW = noon(LAST_DAY)
 TODAY = FLIGHTS.filter(flight_date=LAST_DAY)
@@ -44,13 +44,13 @@ def test_a_curve_never_rises_and_has_an_inverse(logits, delay):
     here, later = curves.chances(np.array([delay, delay + 1]))[0]
     assert later <= here
     if 1e-6 < here < 1 - 1e-6:
-        assert curves.delays(np.array([[here]])).item() == pytest.approx(delay, abs=0.01)
+        assert delay_with(curves, 0, here) == pytest.approx(delay, abs=0.01)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_saved_model_answers_as_the_trained_one(model, history, method, tmp_path):
     model.save(tmp_path)
-    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".ubj", ".onnx"}
+    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".onnx"}
     asked, moment = FLIGHTS.tail(600).select(KEY), NOW - timedelta(3)
     expected = grade(model, history, asked, moment, method)
     assert_frame_equal(grade(DelayModel.load(tmp_path), history, asked, moment, method), expected, check_exact=True)

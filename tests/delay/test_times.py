@@ -1,4 +1,5 @@
 from datetime import date, datetime, timedelta
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import airportsdata
@@ -7,15 +8,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wayvane_models.delay.flights import Flights, columns_of_frame, columns_of_lists
+from wayvane_models.delay.flights import Flights, records_of_frame, records_of_objects
 from wayvane_models.delay.units import to_datetime, to_minutes
 
 AIRPORTS = airportsdata.load("IATA")
 
 
-def flight(day, origin, sched_dep, destination, sched_arr, columns=columns_of_lists):
+def one_object(given):
+    return records_of_objects([SimpleNamespace(**given, tail_number=None, dep_delay=None)])
+
+
+def flight(day, origin, sched_dep, destination, sched_arr, records=one_object):
     given = {"flight_date": day, "carrier": "ZZ", "flight_number": "1", "origin": origin, "destination": destination}
-    return Flights.of(columns({k: [v] for k, v in (given | {"sched_dep": sched_dep, "sched_arr": sched_arr}).items()}))
+    return Flights.of(records(given | {"sched_dep": sched_dep, "sched_arr": sched_arr}))
 
 
 @pytest.mark.parametrize(
@@ -33,9 +38,9 @@ def flight(day, origin, sched_dep, destination, sched_arr, columns=columns_of_li
         ((date(2024, 6, 1), "Q9Z", "10:00", "PEK", "12:00"), datetime(2024, 6, 1, 2), 120),  # not listed
     ],
 )
-@pytest.mark.parametrize("columns", [columns_of_lists, lambda lists: columns_of_frame(pl.DataFrame(lists))])
-def test_times_are_local_to_each_airport(schedule, due, block, columns):
-    read = flight(*schedule, columns)
+@pytest.mark.parametrize("records", [one_object, lambda given: records_of_frame(pl.DataFrame([given]))])
+def test_times_are_local_to_each_airport(schedule, due, block, records):
+    read = flight(*schedule, records)
     assert (to_datetime(read.due[0]), read.block[0]) == (due, block)
 
 

@@ -72,7 +72,7 @@ def test_a_question_about_the_past_is_answered_from_the_store_as_it_was_then(cli
 def test_a_server_imports_neither_torch_nor_pickled_weights(client, trained):
     client.post("/fares/predict", json=FLIGHT | {"method": "dc-airfare"}).raise_for_status()
     files = {path.suffix for path in (trained.home.registry.root / "fares").rglob("*") if path.is_file()}
-    assert files == {".json", ".onnx", ".ubj"}
+    assert files == {".json", ".onnx"}
     if (maps := Path(f"/proc/{client.process.pid}/maps")).exists():
         assert "libtorch" not in maps.read_text()
 

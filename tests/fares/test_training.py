@@ -25,7 +25,7 @@ def test_training_prints_each_method_beside_the_baseline_and_writes_a_manifest(t
     assert manifest["error_vs_baseline"] < 0.95
     assert manifest["data"]["fares"]["last"] == str(TODAY)
     assert {"numpy", "torch"} <= manifest["libraries"].keys()
-    assert "ladder/trees.ubj" in manifest["checksums"]
+    assert "ladder/trees.json" in manifest["checksums"]
 
 
 def test_the_bands_hold_about_four_in_five_of_the_prices_that_came_later(models):

@@ -19,7 +19,6 @@ from wayvane.ingest.kinds import KINDS
 from wayvane.logs import log_as_json
 from wayvane.serving.service import Service
 from wayvane.tasks import all_tasks
-from wayvane_models.boosting import import_xgboost_alone
 from wayvane_models.compute import end_with_parent
 
 
@@ -62,7 +61,6 @@ def server_app() -> FastAPI:
     end_with_parent()
     log_as_json()
     gc.set_threshold(50_000)  # rows and answers are many small objects without cycles
-    import_xgboost_alone()
     app = create_app(Home())
     gc.freeze()
     sys.setswitchinterval(0.0002)  # a batch in a thread must let small requests through

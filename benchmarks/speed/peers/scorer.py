@@ -15,7 +15,7 @@ class Scorer:
     def __init__(self) -> None:
         folder, options = Path(os.environ["MODELS"]), onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self.boosters = [xgboost.Booster({"nthread": 1}, model_file=path) for path in folder.glob("*.ubj")]
+        self.boosters = [xgboost.Booster({"nthread": 1}, model_file=path) for path in folder.glob("*.json")]
         self.networks = [onnxruntime.InferenceSession(path, options) for path in folder.glob("*.onnx")]
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:

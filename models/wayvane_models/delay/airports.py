@@ -1,5 +1,6 @@
 """Where airports are, and what their clocks say."""
 
+import math
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import cache, lru_cache
@@ -9,6 +10,7 @@ from zoneinfo import ZoneInfo
 import airportsdata
 import numpy as np
 
+from wayvane_models.compiled import compilable
 from wayvane_models.delay.units import DAY, EPOCH, Floats, Ints
 
 EARTH_RADIUS_MILES = 3959
@@ -24,15 +26,10 @@ class Atlas:
         self.numbers = {airport[code]: number for code in ("icao", "iata") for number, airport in enumerate(listed)}
         self.numbers.pop("")
         self.zone_names, self.zones = np.unique([airport["tz"] for airport in listed], return_inverse=True)
-        self.places = np.array([[airport[axis] for airport in listed] for axis in ("lat", "lon")], np.float32)
+        self.places = np.array([(airport["lat"], airport["lon"]) for airport in listed], np.float32)
 
-    def number(self, code: str) -> int:
+    def number(self, code: str | None) -> int:
         return self.numbers.get(code, UNKNOWN)
-
-    def miles(self, origin: Ints, destination: Ints) -> Floats:
-        start, end = np.radians(self.places[:, origin]), np.radians(self.places[:, destination])
-        north, east = np.sin((end - start) / 2) ** 2
-        return 2 * EARTH_RADIUS_MILES * np.arcsin(np.sqrt(north + np.cos(start[0]) * np.cos(end[0]) * east))
 
     def to_utc(self, airport: Ints, local: Ints) -> Ints:
         """Minutes since 1970 on the airports' clocks, as UTC. Of a repeated hour, the first pass is meant."""
@@ -44,6 +41,13 @@ class Atlas:
 @cache
 def atlas() -> Atlas:
     return Atlas(airportsdata.load("IATA"))
+
+
+@compilable
+def miles_between(places: Floats, origin: int, destination: int) -> float:
+    start, end = math.radians(places[origin, 0]), math.radians(places[destination, 0])
+    north, east = math.sin((end - start) / 2), math.sin(math.radians(places[destination, 1] - places[origin, 1]) / 2)
+    return 2 * EARTH_RADIUS_MILES * math.asin(math.sqrt(north**2 + math.cos(start) * math.cos(end) * east**2))
 
 
 @lru_cache(65536)

@@ -1,24 +1,26 @@
 """Forecasts of past flights at fixed leads, from what was known then, and how they fared."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from wayvane_models.delay.archive import Archive, InMemory, Stretch, as_archive
 from wayvane_models.delay.cases import Cases
+from wayvane_models.delay.census import Census, lots
 from wayvane_models.delay.flights import LATE, Flights
 from wayvane_models.delay.history import History
-from wayvane_models.delay.model import PRIOR, DelayModel, Forecast
+from wayvane_models.delay.model import PRIOR, DelayModel
 from wayvane_models.delay.scoring import auc, calibration_error, log_loss, ranked_probability_score, reliability
-from wayvane_models.delay.timeline import paired
-from wayvane_models.delay.units import DAY, HOUR, NEVER, Floats, Ints, to_minutes
-from wayvane_models.training import ERRORS, Table
+from wayvane_models.delay.units import DAY, HOUR, NEVER, Floats, Ints, Rows, to_minutes
+from wayvane_models.training import ERRORS, Row, Table
 
 LEADS = {"schedule alone": 7 * DAY, "a day ahead": DAY, "two hours": 2 * HOUR, "after pushback": None}
 FLIGHTS = 60_000
-Row = dict[str, str | int | float | None]
 
 
 @dataclass(frozen=True)
@@ -29,24 +31,30 @@ class Trial:
     flights: Flights
     as_of: Ints
     cuts: Ints
-    forecasts: dict[str, Forecast]
+    forecasts: dict[str, Rows]
 
     @classmethod
-    def run(cls, model: DelayModel, history: History, since: int, methods: list[str]) -> list[Self]:
-        """`since` is when the model's training data ends. No forecast is made before it."""
-        flights = history.flights[(history.flights.settled < NEVER) & (history.flights.due >= since)]
-        # A flight's own hash chooses it, so that two models' trials share their flights.
-        flights = flights[np.sort(paired(flights.service, flights.flight_date).argsort()[:FLIGHTS])]
+    def run(cls, model: DelayModel, since: int, methods: list[str], share: float, stretch: Stretch) -> list[Self]:
+        """At each lead. `since` is when the model's training data ends: no forecast is made before it."""
+        flights, history = stretch.flights, stretch.history
+        # A flight's own lot chooses it, so that two models' trials share their flights.
+        flights = flights[(flights.settled < NEVER) & (flights.due >= since) & (lots(flights) < share)]
+        flights = flights[np.lexsort((flights.service, flights.due))]
         trials = []
         for name, lead in LEADS.items():
-            as_of = flights.left if lead is None else flights.due - lead
+            as_of = (flights.left if lead is None else flights.due - lead).astype(np.int64)
             made = np.maximum(as_of, since) if name == "schedule alone" else as_of  # It is the same whenever made.
             rows = (made >= since) & (made < flights.settled)
-            if (flights.landed[rows] < NEVER).any():
-                cases = Cases.at(history, flights[rows], as_of[rows])
-                forecasts = {method: model.forecast(history, cases, method) for method in (PRIOR, *methods)}
-                trials.append(cls(name, cases.flights, made[rows], model.cuts, forecasts))
+            cases = Cases.at(history, flights[rows], as_of[rows])
+            forecasts = {method: model.forecast(history, cases, method) for method in (PRIOR, *methods)}
+            trials.append(cls(name, cases.flights, made[rows], model.cuts, forecasts))
         return trials
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        first, flights = parts[0], Flights.joined([part.flights for part in parts])
+        forecasts = {name: Rows.joined([part.forecasts[name] for part in parts]) for name in first.forecasts}
+        return cls(first.lead, flights, np.concatenate([part.as_of for part in parts]), first.cuts, forecasts)
 
     @property
     def arrived(self) -> Ints:
@@ -78,7 +86,7 @@ class Trial:
     def other_scores(self, method: str) -> Row:
         forecast, cancelled = self.forecasts[method], self.flights.cancelled
         delays = self.flights.arr_delay[self.arrived]
-        median, p90 = forecast.quantiles[self.arrived].T
+        median, p90 = forecast.median[self.arrived], forecast.p90[self.arrived]
         return {
             "error of median": float(np.abs(delays - median).mean()),
             "within p90": float((delays <= p90).mean()),
@@ -105,6 +113,14 @@ class Trial:
         ]
 
 
+def trials_of(
+    model: DelayModel, archive: Archive | InMemory, since: int, methods: list[str], arrivals: int
+) -> list[Trial]:
+    """`arrivals` counts the flights since then."""
+    parts = archive.each(partial(Trial.run, model, since, methods, FLIGHTS / max(arrivals, 1)), since)
+    return [trial for trial in map(Trial.joined, zip(*parts, strict=True)) if len(trial.arrived)]
+
+
 def errors(trials: list[Trial], method: str) -> pl.DataFrame:
     """The ranked probability scores in the schema `ERRORS`, by the hour in which the forecasts were made."""
     frames = [
@@ -119,8 +135,10 @@ def errors(trials: list[Trial], method: str) -> pl.DataFrame:
     return cases.group_by("moment").sum().sort("moment")
 
 
-def score(model: DelayModel, history: History, since: datetime) -> pl.DataFrame:
-    return errors(Trial.run(model, history, to_minutes(since), [model.default]), model.default)
+def score(model: DelayModel, past: History | Archive, since: datetime) -> pl.DataFrame:
+    archive, moment = as_archive(past), to_minutes(since)
+    arrivals = sum(census.arrived(moment) for census in archive.each(Census.of, moment))
+    return errors(trials_of(model, archive, moment, [model.default], arrivals), model.default)
 
 
 def report(trials: list[Trial], method: str, labels: list[str]) -> list[Table]:

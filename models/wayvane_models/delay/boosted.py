@@ -5,8 +5,7 @@ way; before it, what comes on top of a late aircraft. That takes far fewer trees
 """
 
 import re
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,13 +13,13 @@ import numpy as np
 
 from wayvane_models.boosting import Booster
 from wayvane_models.delay.cases import Stage
-from wayvane_models.delay.curves import KNOTS, Curves, grade_shares, sigmoid
+from wayvane_models.delay.curves import KNOTS, Curves, sigmoid
+from wayvane_models.delay.features import Features, Names
 from wayvane_models.delay.network import Network
-from wayvane_models.delay.samples import Sample, table
-from wayvane_models.delay.settings import Settings
-from wayvane_models.delay.units import Columns, Floats, Ints
+from wayvane_models.delay.samples import Sample
+from wayvane_models.delay.units import Floats, Ints
+from wayvane_models.engine import Engine
 from wayvane_models.training import Options
-from wayvane_models.tuning import Vector
 
 TREES_SHARE = 0.65
 """The trees' say in how late a flight will be; the network has the rest. Together they beat either."""
@@ -47,13 +46,7 @@ class Recipe:
     leaf: float = 10
     columns: float = 0.3
 
-    def tuned(self, position: Vector) -> Self:
-        depth, log_rate, log_leaf, columns = position.tolist()
-        return replace(self, depth=round(depth), rate=10**log_rate, leaf=10**log_leaf, columns=columns)
 
-
-BOUNDS = ((2.5, 8.5), (-1.7, -0.7), (0, 2), (0.1, 0.8))
-TUNING_CASES = 20_000
 RECIPES = {
     Stage.SCHEDULE: Recipe(KNOTS, 15, 12, (16,), (0.8, 0.8), True, 60, 3, 0.1),
     Stage.DAY: Recipe(KNOTS, 15, 12, (16,), (0.8, 0.8), True, 120, 4, 0.1),
@@ -62,7 +55,7 @@ RECIPES = {
 }
 
 
-def _anchor(stage: Stage, features: Columns) -> Floats | int:
+def _anchor(stage: Stage, features: Features) -> Floats | int:
     """The delay in plain sight."""
     if stage == Stage.DEPARTED:
         return features["departure.delay"]
@@ -74,43 +67,60 @@ def _anchor(stage: Stage, features: Columns) -> Floats | int:
 
 
 @dataclass(frozen=True)
+class Exercise:
+    """What the trees and the network of one stage are to learn."""
+
+    stage: Stage
+    features: Features
+    excess: Floats
+    seed: int
+
+    @classmethod
+    def of(cls, stage: Stage, arrivals: Sample, seed: int) -> Self:
+        features = arrivals.features
+        return cls(stage, features, arrivals.delays - _anchor(stage, features), seed)
+
+    @property
+    def lateness(self) -> Floats:
+        recipe = RECIPES[self.stage]
+        return sigmoid((self.excess - recipe.middle) / recipe.width)
+
+    def network(self) -> Network:
+        recipe = RECIPES[self.stage]
+        targets = np.column_stack([self.excess[:, None] >= recipe.knots, self.lateness]).astype(np.float32)
+        noise = np.where([bool(OWN.search(name)) for name in self.features.names], *recipe.noise)
+        return Network.fit(self.features.matrix, targets, recipe.hidden, noise, self.seed)
+
+    def params(self, recipe: Recipe) -> dict[str, Any]:
+        params = {
+            "objective": "reg:logistic",
+            "max_depth": recipe.depth,
+            "learning_rate": recipe.rate,
+            "min_child_weight": recipe.leaf,
+            "colsample_bynode": recipe.columns,
+            "subsample": 0.7,
+            "reg_lambda": 20,
+            "max_bin": 64,
+            "random_state": self.seed,
+        }
+        signs = tuple(bool(RAISES.search(name)) - bool(LOWERS.search(name)) for name in self.features.names)
+        return params | {"monotone_constraints": signs} if recipe.monotone else params
+
+
+@dataclass(frozen=True)
 class Member:
     """The model of one stage."""
 
     stage: Stage
-    names: list[str]
+    names: Names
     knots: Ints
     network: Network
     trees: Booster
 
-    @classmethod
-    def fit(cls, stage: Stage, sample: Sample, recipe: Recipe, seed: int, network: Network | None = None) -> Self:
-        names = list(sample.described)
-        inputs = table(sample.features, names)
-        excess = sample.delays - _anchor(stage, dict(zip(names, inputs.T, strict=True)))
-        lateness = sigmoid((excess - recipe.middle) / recipe.width)
-        targets = np.column_stack([excess[:, None] >= recipe.knots, lateness]).astype(np.float32)
-        params = {
-            "objective": "reg:logistic",
-            "max_depth": recipe.depth,
-            "eta": recipe.rate,
-            "min_child_weight": recipe.leaf,
-            "colsample_bynode": recipe.columns,
-            "subsample": 0.7,
-            "lambda": 20,
-            "max_bin": 64,
-            "seed": seed,
-        }
-        if recipe.monotone:
-            params["monotone_constraints"] = tuple(bool(RAISES.search(n)) - bool(LOWERS.search(n)) for n in names)
-        noise = np.where([bool(OWN.search(name)) for name in names], *recipe.noise)
-        network = network or Network.fit(inputs, targets, recipe.hidden, noise, seed)
-        return cls(stage, names, recipe.knots, network, Booster.fit(params, recipe.rounds, inputs, lateness))
-
-    def curves(self, features: Columns) -> Curves:
-        inputs = table(features, self.names)
+    def curves(self, features: Features) -> Curves:
+        inputs = features.table(self.names)
         logits = self.network.predict(inputs)
-        shift = TREES_SHARE * (self.trees.predict(inputs, predict_type="margin") - logits[:, -1])
+        shift = TREES_SHARE * (self.trees.predict(inputs) - logits[:, -1])
         return Curves.through(self.knots, logits[:, :-1] + shift[:, None], _anchor(self.stage, features))
 
 
@@ -119,10 +129,12 @@ class Boosted:
     members: dict[Stage, Member]
 
     @classmethod
-    def fit(cls, samples: dict[Stage, Sample], recipes: dict[Stage, Recipe], options: Options) -> Self:
+    def fit(cls, samples: dict[Stage, Sample], recipes: dict[Stage, Recipe], options: Options, engine: Engine) -> Self:
         members = {}
         for stage, sample in samples.items():
-            members[stage] = Member.fit(stage, sample.arrived(), recipes[stage], options.seed)
+            exercise, recipe = Exercise.of(stage, sample.arrived(), options.seed), recipes[stage]
+            trees = engine.boost(exercise.params(recipe), recipe.rounds, exercise.features.matrix, exercise.lateness)
+            members[stage] = Member(stage, sample.names, recipe.knots, exercise.network(), trees)
             options.progress("Fitting xgboost", len(members) / len(samples))
         return cls(members)
 
@@ -130,42 +142,17 @@ class Boosted:
     def load(cls, saved: dict[str, Any], folder: Path) -> Self:
         members = {}
         for name, member in saved.items():
-            trees, network = Booster.load(folder / f"xgboost-{name}.ubj"), Network.from_json(member["network"])
+            trees, network = Booster.load(folder / f"xgboost-{name}.trees.json"), Network.from_json(member["network"])
             stage = Stage[name.upper()]
-            members[stage] = Member(stage, member["names"], np.array(member["knots"]), network, trees)
+            members[stage] = Member(stage, tuple(member["names"]), np.array(member["knots"]), network, trees)
         return cls(members)
 
     def save(self, folder: Path) -> dict[str, Any]:
         saved = {}
         for stage, member in self.members.items():
-            member.trees.save(folder / f"xgboost-{stage.name.lower()}.ubj")
+            member.trees.save(folder / f"xgboost-{stage.name.lower()}.trees.json")
             saved[stage.name.lower()] = {"names": member.names, "knots": member.knots, "network": member.network}
         return saved
 
-    def curves(self, stage: Stage, features: Columns) -> Curves:
+    def curves(self, stage: Stage, features: Features) -> Curves:
         return self.members[stage].curves(features)
-
-
-def tune(stage: Stage, sample: Sample, settings: Settings, options: Options) -> Recipe:
-    """GWOGOA searches on a part of the cases. Its find must then beat the default on all of them."""
-
-    def judge(sample: Sample) -> partial[float]:
-        earlier, later = sample.arrived().split()
-        network = Member.fit(stage, earlier, replace(default, rounds=1), options.seed).network
-        return partial(_loss, stage, earlier, later, network, settings, options.seed)
-
-    default = RECIPES[stage]
-    loss = partial(_loss_at, judge(sample.thinned(TUNING_CASES)), default)
-    found = default.tuned(settings.search(loss, BOUNDS, options, f"Tuning xgboost ({stage.name.lower()})", map))
-    return min(default, found, key=judge(sample))
-
-
-def _loss(
-    stage: Stage, earlier: Sample, later: Sample, network: Network, settings: Settings, seed: int, recipe: Recipe
-) -> float:
-    curves = Member.fit(stage, earlier, recipe, seed, network).curves(later.features)
-    return settings.loss(grade_shares(curves.chances(settings.cuts)), later.delays)
-
-
-def _loss_at(loss: partial[float], recipe: Recipe, position: Vector) -> float:
-    return loss(recipe.tuned(position))

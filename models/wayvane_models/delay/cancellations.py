@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from wayvane_models.delay.curves import sigmoid
+from wayvane_models.delay.features import Features, Names
 from wayvane_models.delay.network import Network
-from wayvane_models.delay.samples import Sample, table
-from wayvane_models.delay.units import Columns, Floats
+from wayvane_models.delay.samples import Sample
+from wayvane_models.delay.units import Floats
 
 NOISE = 0.8
 BLIND_TO = ("aircraft.", "departure.")
@@ -17,19 +18,19 @@ BLIND_TO = ("aircraft.", "departure.")
 
 @dataclass(frozen=True)
 class Cancellations:
-    names: list[str]
+    names: Names
     network: Network
 
     @classmethod
     def fit(cls, sample: Sample, seed: int) -> Self:
-        sample = sample[sample.cases.moment < sample.cases.flights.due]
-        names = [name for name in sample.described if not name.startswith(BLIND_TO)]
+        sample = sample[sample.cases.views.moment < sample.cases.flights.due]
+        names = tuple(name for name in sample.names if not name.startswith(BLIND_TO))
         cancelled = sample.cases.flights.cancelled[:, None].astype(np.float32)
-        return cls(names, Network.fit(table(sample.features, names), cancelled, (8,), np.full(len(names), NOISE), seed))
+        return cls(names, Network.fit(sample.features.table(names), cancelled, (8,), np.full(len(names), NOISE), seed))
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(saved["names"], Network.from_json(saved["network"]))
+        return cls(tuple(saved["names"]), Network.from_json(saved["network"]))
 
-    def chances(self, features: Columns) -> Floats:
-        return sigmoid(self.network.predict(table(features, self.names))[:, 0])
+    def chances(self, features: Features) -> Floats:
+        return sigmoid(self.network.predict(features.table(self.names))[:, 0])

@@ -1,29 +1,30 @@
 """Every method's forecast is a curve: the chance of a delay of at least so many minutes."""
 
-from dataclasses import dataclass
-from typing import Self
+import math
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wayvane_models.compiled import compilable, compiled
 from wayvane_models.delay.units import Floats, Ints
 
 KNOTS = np.array([-240, -120, -60, -40, -25, -15, -5, 5, 15, 30, 45, 60, 90, 120, 180, 240, 480])
 LEAST_SLOPE = 0.002
 """The least that log-odds fall in a minute, so that a curve has an inverse and its tail an end."""
+LEAST_CHANCE = 1e-7
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(-logits.clip(-80, 80)))
+    return 1 / (1 + np.exp(-np.maximum(logits, -80)))
 
 
 def logit(chances: ArrayLike) -> Floats:
-    chances = np.clip(chances, 1e-7, 1 - 1e-7, dtype=float)
+    chances = np.clip(chances, LEAST_CHANCE, 1 - LEAST_CHANCE, dtype=float)
     return np.log(chances / (1 - chances))
 
 
-@dataclass(frozen=True)
-class Curves:
+class Curves(NamedTuple):
     """The log-odds of a delay of `anchor + knot` or more. They are linear between the knots, and beyond them."""
 
     anchor: Floats
@@ -32,30 +33,57 @@ class Curves:
 
     @classmethod
     def through(cls, knots: Ints, logits: Floats, anchor: Floats | int = 0) -> Self:
-        tilt = LEAST_SLOPE * knots
-        return cls(np.zeros(len(logits)) + anchor, knots, np.minimum.accumulate(logits + tilt, axis=1) - tilt)
+        curves = cls(np.empty(len(logits)), knots, logits.astype(float, order="C"))
+        curves.anchor[:] = anchor
+        _make_fall(curves)
+        return curves
 
     def chances(self, delays: Ints) -> Floats:
         """The chance of each delay or more: a row for each flight, a column for each delay."""
-        excess = delays - self.anchor[:, None]
-        knot, height, slope = self._segments(self.knots[1:-1].searchsorted(excess))
-        return sigmoid(height + slope * (excess - knot))
+        chances = np.empty((len(self.anchor), len(delays)))
+        _chances(self, delays, chances)
+        return chances
 
-    def delays(self, chances: ArrayLike) -> Floats:
-        """The inverse of `chances`."""
-        logits = logit(chances)
-        knot, height, slope = self._segments((self.logits[:, None, 1:-1] > logits[..., None]).sum(axis=2))
-        return self.anchor[:, None] + knot + (logits - height) / slope
 
-    def _segments(self, first: Ints) -> tuple[Ints, Floats, Floats]:
-        rows = np.arange(len(first))[:, None]
-        knot, height = self.knots[first], self.logits[rows, first]
-        return knot, height, (self.logits[rows, first + 1] - height) / (self.knots[first + 1] - knot)
+@compilable
+def chance_of(curves: Curves, row: int, delay: float) -> float:
+    excess, knot = delay - curves.anchor[row], 0
+    while knot < len(curves.knots) - 2 and curves.knots[knot + 1] < excess:
+        knot += 1
+    logit = curves.logits[row, knot] + _slope(curves, row, knot) * (excess - curves.knots[knot])
+    return 1 / (1 + math.exp(-max(logit, -80)))
+
+
+@compilable
+def delay_with(curves: Curves, row: int, chance: float) -> float:
+    """The inverse of `chance_of`."""
+    chance, knot = min(max(chance, LEAST_CHANCE), 1 - LEAST_CHANCE), 0
+    logit = math.log(chance / (1 - chance))
+    while knot < len(curves.knots) - 2 and curves.logits[row, knot + 1] > logit:
+        knot += 1
+    return curves.anchor[row] + curves.knots[knot] + (logit - curves.logits[row, knot]) / _slope(curves, row, knot)
 
 
 def grade_shares(reached: Floats) -> Floats:
     """From the chance of reaching each cut to the chance of each grade."""
-    shares = np.ones((len(reached), reached.shape[1] + 1))
-    shares[:, 1:] = reached
-    shares[:, :-1] -= reached
-    return shares
+    return -np.diff(reached, prepend=1, append=0)
+
+
+@compilable
+def _slope(curves: Curves, row: int, knot: int) -> float:
+    return (curves.logits[row, knot + 1] - curves.logits[row, knot]) / (curves.knots[knot + 1] - curves.knots[knot])
+
+
+@compiled
+def _make_fall(curves: Curves) -> None:
+    for logits in curves.logits:
+        for knot in range(1, len(logits)):
+            highest = logits[knot - 1] - LEAST_SLOPE * (curves.knots[knot] - curves.knots[knot - 1])
+            logits[knot] = min(logits[knot], highest)
+
+
+@compiled
+def _chances(curves: Curves, delays: Ints, chances: Floats) -> None:
+    for row in range(len(chances)):
+        for column, delay in enumerate(delays):
+            chances[row, column] = chance_of(curves, row, delay)

@@ -1,9 +1,13 @@
 """Whether news of flights was still coming in at a moment."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
+from wayvane_models.compiled import compilable
 from wayvane_models.delay.flights import Flights
-from wayvane_models.delay.units import DAY, NEVER, Ints, Mask
+from wayvane_models.delay.timeline import count_up_to
+from wayvane_models.delay.units import DAY, NEVER, Ints
 
 PATIENCE = 30
 STOPPED_AFTER = 12
@@ -12,19 +16,29 @@ BEHIND_AFTER = 60
 """So many flights due with no news mean that an import is on its way, however short the silence."""
 
 
-class Feed:
-    def __init__(self, flights: Flights) -> None:
-        self.expected = flights.due[~flights.cancelled]
-        order = np.argsort(flights.left)
-        self.departures = flights.left[order]
-        self.frontier = np.maximum.accumulate(np.append(-NEVER, flights.due[order]))
+class Feed(NamedTuple):
+    expected: Ints
+    departures: Ints
+    frontier: Ints
+    """After each number of departures, the latest that any of them was due."""
 
-    def check(self, moment: Ints) -> tuple[Ints, Mask, Mask]:
-        """The moment up to which the news is complete, whether the feed has stopped, and whether it has any news."""
-        frontier = self.frontier[self.departures.searchsorted(moment, "right")]
-        reported, overdue, due = self.expected.searchsorted(
-            [np.maximum(frontier, moment - 2 * DAY), moment - PATIENCE, moment], "right"
-        )
-        stopped = overdue - reported >= STOPPED_AFTER
-        live = ~stopped & (frontier > moment - DAY)
-        return np.where(live & (due - reported >= BEHIND_AFTER), frontier, moment), stopped, live
+    @classmethod
+    def of(cls, flights: Flights) -> Self:
+        order = np.argsort(flights.left)
+        frontier = np.maximum.accumulate(np.append(-NEVER, flights.due[order]))
+        return cls(flights.due[~flights.cancelled], flights.left[order], frontier)
+
+
+@compilable
+def check(feed: Feed, moment: int) -> tuple[int, bool, bool]:
+    """The moment up to which the news is complete, whether the feed has stopped, and whether it has any news."""
+    frontier = feed.frontier[count_up_to(feed.departures, 0, len(feed.departures), moment)]
+    reported = _due_by(feed, max(frontier, moment - 2 * DAY))
+    stopped = _due_by(feed, moment - PATIENCE) - reported >= STOPPED_AFTER
+    live = not stopped and frontier > moment - DAY
+    return frontier if live and _due_by(feed, moment) - reported >= BEHIND_AFTER else moment, stopped, live
+
+
+@compilable
+def _due_by(feed: Feed, moment: int) -> int:
+    return count_up_to(feed.expected, 0, len(feed.expected), moment)

@@ -1,15 +1,17 @@
-"""Flights as columns of numbers."""
+"""Flights as records of numbers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from wayvane_models.compiled import compilable, compiled
 from wayvane_models.delay.airports import UNKNOWN, atlas
 from wayvane_models.delay.timeline import hashed, paired
-from wayvane_models.delay.units import DAY, EPOCH, HOUR, NEVER, Columns, Floats, Ints, Mask
+from wayvane_models.delay.units import DAY, EPOCH, HOUR, NEVER, Ints, Record, Records, Rows
 
 LATE = 15
 AIRCRAFT_NOTICE = 3 * HOUR
@@ -21,123 +23,122 @@ NAMES = ("carrier", "flight_number", "origin", "destination", "tail_number")
 CLOCKS = ("sched_dep", "sched_arr")
 DELAYS = ("dep_delay", "arr_delay")
 FLAGS = ("cancelled", "diverted")
-_MINUTES = {f"{minute // HOUR:02}:{minute % HOUR:02}": minute for minute in range(DAY + 1)}
+NO_CLOCK = -1
+GIVEN = {
+    "flight_date": "i4",
+    **dict.fromkeys(NAMES, "i8"),  # hashed; 0 if missing
+    "origin_airport": "i4",  # its number in the atlas
+    "destination_airport": "i4",
+    **dict.fromkeys(CLOCKS, "i4"),
+    **dict.fromkeys(DELAYS, "f4"),
+    **dict.fromkeys(FLAGS, "?"),
+}
+DERIVED = {
+    "timed": "?",  # whether `due` and `block` have been worked out
+    "unlisted": "?",  # whether the atlas lacks either airport
+    "due": "i4",  # the scheduled departure
+    "block": "i4",  # scheduled minutes from gate to gate
+    "left": "i4",
+    "landed": "i4",
+    "settled": "i4",  # when the outcome became known
+    "band": "i4",  # the part of the day in which it is to leave
+    "route": "i8",
+    "service": "i8",  # one numbered leg, on whichever day
+}
+FLIGHT = np.dtype([*GIVEN.items(), *DERIVED.items()], align=True)
+_MINUTES = {None: NO_CLOCK} | {f"{minute // HOUR:02}:{minute % HOUR:02}": minute for minute in range(DAY + 1)}
 
 
-def columns_of_frame(frame: pl.DataFrame) -> Columns:
-    """Takes the columns of an import. Clock times are minutes after midnight, or text such as `17:15`.
-
-    What is missing becomes 0 among names, NaN among numbers and false among flags.
-    """
+def records_of_frame(frame: pl.DataFrame) -> Records:
+    """Takes the columns of an import. Clock times are minutes after midnight, or text such as `17:15`."""
     frame = frame.with_columns(
         pl.repeat(None, pl.len()).alias(name)
         for name in (*NAMES, *CLOCKS, *DELAYS, *FLAGS)
         if name not in frame.columns
     )
     numbers = frame.select(
-        pl.col("flight_date").cast(pl.Date).cast(pl.Int64),
-        *(_minutes_after_midnight(name, frame.schema[name]).cast(pl.Float32) for name in CLOCKS),
+        pl.col("flight_date").cast(pl.Date).cast(pl.Int32),
+        *(_minutes_after_midnight(name, frame.schema[name]).cast(pl.Int32).fill_null(NO_CLOCK) for name in CLOCKS),
         pl.col(DELAYS).cast(pl.Float32),
         pl.col(FLAGS).cast(pl.Boolean).fill_null(False),
     )
-    return {column.name: column.to_numpy() for column in numbers} | _names(lambda code, name: encode(code, frame[name]))
+    records = np.zeros(len(frame), FLIGHT)
+    for column in numbers:
+        records[column.name] = column.to_numpy()
+    for name in NAMES:
+        records[name] = encode(hashed, frame[name])
+    for end in ("origin", "destination"):
+        records[f"{end}_airport"] = encode(atlas().number, frame[end])
+    return records
 
 
-def columns_of_lists(lists: Mapping[str, Sequence[Any]]) -> Columns:
-    """The same, far quicker for a few flights. Clock times are `HH:MM`."""
-    blank = [None] * len(lists["flight_date"])
-    return {
-        "flight_date": np.array([day.toordinal() for day in lists["flight_date"]], np.int64) - EPOCH.toordinal(),
-        **{name: np.array([*map(_MINUTES.get, lists.get(name, blank))], np.float32) for name in CLOCKS},
-        **{name: np.array(lists.get(name, blank), np.float32) for name in DELAYS},
-        **{name: np.array(lists.get(name, blank), bool) for name in FLAGS},
-        **_names(lambda code, name: np.array([*map(code, lists.get(name, blank))], np.int64)),
-    }
+def records_of_objects(flights: Iterable[Any]) -> Records:
+    """The same, far quicker for a few flights, from attributes. Clock times are `HH:MM`, and none has arrived."""
+    airport, epoch, rest = atlas().number, EPOCH.toordinal(), (np.nan, False, False, *(0 for _ in DERIVED))
+    given = [
+        (
+            flight.flight_date.toordinal() - epoch,
+            *map(hashed, (flight.carrier, flight.flight_number, flight.origin, flight.destination, flight.tail_number)),
+            airport(flight.origin),
+            airport(flight.destination),
+            _MINUTES[flight.sched_dep],
+            _MINUTES[flight.sched_arr],
+            flight.dep_delay,
+            *rest,
+        )
+        for flight in flights
+    ]
+    return np.array(given, FLIGHT)
 
 
 @dataclass(frozen=True)
-class Flights:
-    """Names are hashed. Outcomes are here whenever they happened: look at `left` and `landed` before using them."""
-
-    flight_date: Ints
-    carrier: Ints
-    flight_number: Ints
-    origin: Ints
-    destination: Ints
-    tail_number: Ints
-    origin_airport: Ints
-    destination_airport: Ints
-    sched_dep: Ints
-    sched_arr: Ints
-    dep_delay: Floats
-    arr_delay: Floats
-    cancelled: Mask
-    diverted: Mask
-    due: Ints
-    """The scheduled departure."""
-    block: Ints
-    """Scheduled minutes from gate to gate."""
-    left: Ints
-    landed: Ints
+class Flights(Rows):
+    """Of `FLIGHT`. Outcomes are here whenever they happened: look at `left` and `landed` before using them."""
 
     @classmethod
-    def of(cls, columns: Columns) -> Self:
-        columns = columns | {name: columns[name].astype(np.int64) for name in CLOCKS}
-        origin, destination = columns["origin_airport"], columns["destination_airport"]
-        # An airport that is not listed most likely keeps the time of the other end.
-        origin, destination = np.where(origin, origin, destination), np.where(destination, destination, origin)
-        midnight, to_utc = columns["flight_date"] * DAY, atlas().to_utc
-        due = to_utc(origin, midnight + columns["sched_dep"])
-        arrival = midnight + columns["sched_arr"]
-        arrival -= (to_utc(destination, arrival) - due) // DAY * DAY
-        block = np.maximum(to_utc(destination, arrival) - due, 0)
-
-        def actual(planned: Ints, delay: Floats) -> Ints:
-            return np.where(np.isnan(delay) | columns["cancelled"], NEVER, planned + np.ceil(delay)).astype(np.int64)
-
-        left, landed = actual(due, columns["dep_delay"]), actual(due + block, columns["arr_delay"])
-        return cls(**columns, due=due, block=block, left=left, landed=landed)
-
-    def __len__(self) -> int:
-        return len(self.due)
-
-    def __getitem__(self, rows: Ints | Mask | slice | int) -> Self:
-        return type(self)(*(column[rows] for column in vars(self).values()))
-
-    @property
-    def settled(self) -> Ints:
-        """When the outcome became known. A diversion is known when the flight should have arrived."""
-        diversion = np.where(self.diverted, np.where(self.left < NEVER, self.left, self.due) + self.block, NEVER)
-        return np.where(self.cancelled, self.due, np.where(self.landed < NEVER, self.landed, diversion))
-
-    @property
-    def route(self) -> Ints:
-        return paired(self.origin, self.destination)
-
-    @property
-    def service(self) -> Ints:
-        """One numbered leg, on whichever day."""
-        return paired(paired(self.carrier, self.flight_number), self.route)
-
-    @property
-    def band(self) -> Ints:
-        """The part of the day in which the flight is to leave."""
-        return self.sched_dep // (3 * HOUR)
-
-    @property
-    def unlisted(self) -> Mask:
-        return (self.origin_airport == UNKNOWN) | (self.destination_airport == UNKNOWN)
+    def of(cls, records: Records) -> Self:
+        """Fills in what is derived."""
+        if len(untimed := (~records["timed"]).nonzero()[0]):
+            records["due"][untimed], records["block"][untimed] = _times(records.take(untimed))
+        _derive(records)
+        return cls(records)
 
 
-def encode(code: Callable[[Any], int], names: pl.Series) -> Ints:
+def _times(records: Records) -> tuple[Ints, Ints]:
+    origin, destination = records["origin_airport"], records["destination_airport"]
+    # An airport that is not listed most likely keeps the time of the other end.
+    origin, destination = np.where(origin, origin, destination), np.where(destination, destination, origin)
+    midnight, to_utc = records["flight_date"].astype(np.int64) * DAY, atlas().to_utc
+    due = to_utc(origin, midnight + records["sched_dep"])
+    arrival = midnight + records["sched_arr"]
+    arrival -= (to_utc(destination, arrival) - due) // DAY * DAY
+    return due, np.maximum(to_utc(destination, arrival) - due, 0)
+
+
+@compiled
+def _derive(flights: Records) -> None:
+    for flight in flights:
+        flight.timed = True
+        flight.unlisted = flight.origin_airport == UNKNOWN or flight.destination_airport == UNKNOWN
+        flight.left = _actual(flight, flight.due, flight.dep_delay)
+        flight.landed = _actual(flight, flight.due + flight.block, flight.arr_delay)
+        flight.settled = flight.due if flight.cancelled else flight.landed
+        if flight.settled == NEVER and flight.diverted:  # known when the flight should have arrived
+            flight.settled = (flight.left if flight.left < NEVER else flight.due) + flight.block
+        flight.band = flight.sched_dep // (3 * HOUR)
+        flight.route = paired(flight.origin, flight.destination)
+        flight.service = paired(paired(flight.carrier, flight.flight_number), flight.route)
+
+
+@compilable
+def _actual(flight: Record, planned: int, delay: float) -> int:
+    return NEVER if flight.cancelled or np.isnan(delay) else planned + int(np.ceil(delay))
+
+
+def encode(code: Callable[[Any], int], names: pl.Series) -> NDArray[np.int64]:
     names = names.cast(pl.String).fill_null("")
     distinct = names.unique()
     return np.array([*map(code, distinct)], np.int64)[names.cast(pl.Enum(distinct)).to_physical().to_numpy()]
-
-
-def _names(column: Callable[[Callable[[Any], int], str], Ints]) -> Columns:
-    airports = {f"{end}_airport": column(atlas().number, end) for end in ("origin", "destination")}
-    return {name: column(hashed, name) for name in NAMES} | airports
 
 
 def _minutes_after_midnight(name: str, dtype: pl.DataType) -> pl.Expr:

@@ -1,21 +1,23 @@
 """What training saw of each carrier, airport and flight. It needs no recent data, so it serves months ahead."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
+from wayvane_models.delay.census import FOLDS
+from wayvane_models.delay.features import Features
 from wayvane_models.delay.flights import LATE, Flights
 from wayvane_models.delay.timeline import paired
-from wayvane_models.delay.units import Columns, Floats, Ints
+from wayvane_models.delay.units import Floats, Ints
 
 GROUPS = ("carrier", "origin", "destination", "carrier_hour", "origin_hour", "route", "flight")
 OUTCOMES = ("late", "dep_delay", "gain", "cancelled")
-NAMES = [f"habit.{group}_{outcome}" for group in GROUPS for outcome in OUTCOMES]
+NAMES = tuple(f"habit.{group}_{outcome}" for group in GROUPS for outcome in OUTCOMES)
 SHRINKAGE = 20
 """A group with this many flights is taken half at its word."""
 FEWEST = 3
-FOLDS = 5
 
 
 def _groups(flights: Flights) -> Ints:
@@ -32,42 +34,58 @@ class Habits:
     """For each key, how its outcomes differed from those of all flights on the same days. The last row is 0."""
 
     @classmethod
-    def learn(cls, flights: Flights) -> Self:
-        """From flights that arrived or were cancelled."""
-        late = np.where(flights.cancelled, np.nan, flights.arr_delay >= LATE)
-        gain = (flights.dep_delay - flights.arr_delay).clip(-60, 45)
-        keys, members = np.unique(_groups(flights).ravel(), return_inverse=True)
-        days = np.unique(flights.flight_date, return_inverse=True)[1]
-        excess = np.zeros((len(keys) + 1, len(OUTCOMES)), np.float32)
-        for column, outcome in enumerate((late, flights.dep_delay.clip(-10, 90), gain, flights.cancelled * 1.0)):
-            seen, outcome = ~np.isnan(outcome), np.nan_to_num(outcome)
-            outcome = seen * (outcome - (np.bincount(days, outcome) / np.maximum(np.bincount(days, seen), 1))[days])
-            total, count = (np.bincount(members, np.tile(values, len(GROUPS))) for values in (outcome, seen))
-            excess[:-1, column] = total / (count + SHRINKAGE)
-        common = np.append(np.bincount(members) >= FEWEST, True)
-        return cls(np.append(keys, np.iinfo(np.int64).max)[common], excess[common])
-
-    @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         return cls(np.array(saved["keys"], np.int64), np.array(saved["excess"], np.float32))
 
-    def describe(self, flights: Flights) -> Columns:
-        groups = _groups(flights)
+    def describe(self, flights: Flights) -> Features:
+        groups = _groups(flights).T
         rows = self.keys.searchsorted(groups)
-        excess = self.excess[np.where(self.keys[rows] == groups, rows, -1)]
-        return dict(zip(NAMES, excess.transpose(0, 2, 1).reshape(len(NAMES), -1), strict=True))
+        return Features(NAMES, self.excess[np.where(self.keys[rows] == groups, rows, -1)].reshape(-1, len(NAMES)))
 
 
-class HeldOutHabits:
-    """Describes each training flight by the other stretches of time, so that it cannot see its own outcome."""
+@dataclass(frozen=True)
+class HabitSums:
+    """What habits are learned from. Those of separate days add up."""
 
-    def __init__(self, flights: Flights) -> None:
-        self.edges = np.quantile(flights.flight_date, np.arange(1, FOLDS) / FOLDS)
-        folds = self.edges.searchsorted(flights.flight_date)
-        self.habits = [Habits.learn(flights[folds != fold]) for fold in range(FOLDS)]
+    keys: Ints
+    sums: Floats
+    """By key, fold, the excess or the flights that had it, and outcome."""
 
-    def describe(self, flights: Flights) -> Columns:
-        values, folds = np.empty((len(NAMES), len(flights)), np.float32), self.edges.searchsorted(flights.flight_date)
-        for fold, habits in enumerate(self.habits):
-            values[:, folds == fold] = [*habits.describe(flights[folds == fold]).values()]
-        return dict(zip(NAMES, values, strict=True))
+    @classmethod
+    def of(cls, flights: Flights, folds: Ints) -> Self:
+        """Of flights that have an outcome."""
+        late = np.where(flights.cancelled, np.nan, flights.arr_delay >= LATE)
+        gain = (flights.dep_delay - flights.arr_delay).clip(-60, 45)
+        outcomes = np.array([late, flights.dep_delay.clip(-10, 90), gain, flights.cancelled])
+        seen, outcomes = 1.0 - np.isnan(outcomes), np.nan_to_num(outcomes)
+        days = np.unique(flights.flight_date * FOLDS + folds, return_inverse=True)[1]
+        for outcome, its_seen in zip(outcomes, seen, strict=True):
+            outcome -= its_seen * (np.bincount(days, outcome) / np.maximum(np.bincount(days, its_seen), 1))[days]
+        parts = []
+        for group in _groups(flights):
+            keys, members = np.unique(group, return_inverse=True)
+            sums = [np.bincount(members * FOLDS + folds, values, len(keys) * FOLDS) for values in (*outcomes, *seen)]
+            parts.append(cls(keys, np.array(sums, float).T.reshape(len(keys), FOLDS, 2, len(OUTCOMES))))
+        return cls.joined(parts)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        keys = np.unique(np.concatenate([part.keys for part in parts]))
+        sums = np.zeros((len(keys), *parts[0].sums.shape[1:]), np.float32)
+        for part in parts:
+            sums[keys.searchsorted(part.keys)] += part.sums
+        return cls(keys, sums)
+
+    def habits(self, folds: Sequence[int]) -> Habits:
+        excess, seen = self.sums[:, folds].sum(axis=1).transpose(1, 0, 2)
+        common = seen.max(axis=1) >= FEWEST
+        excess = np.vstack([(excess / (seen + SHRINKAGE))[common], np.zeros(len(OUTCOMES))], dtype=np.float32)
+        return Habits(np.append(self.keys[common], np.iinfo(np.int64).max), excess)
+
+    def held_out(self, flights: Flights, their_folds: Ints, folds: Sequence[int]) -> Features:
+        """Describes each training flight by the other folds, so that it cannot see its own outcome."""
+        matrix = np.empty((len(flights), len(NAMES)), np.float32)
+        for fold in folds:
+            others = self.habits([other for other in folds if other != fold])
+            matrix[their_folds == fold] = others.describe(flights[their_folds == fold]).matrix
+        return Features(NAMES, matrix)

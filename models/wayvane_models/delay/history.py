@@ -1,52 +1,99 @@
 """Stored flights and weather, arranged to be asked what was known at any moment."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from wayvane_models.compiled import compilable, compiled
 from wayvane_models.delay.aircraft import Rotations
+from wayvane_models.delay.airports import atlas
 from wayvane_models.delay.feed import Feed
-from wayvane_models.delay.flights import CLOCKS, DELAYS, Flights, columns_of_frame
+from wayvane_models.delay.flights import FLIGHT, NO_CLOCK, Flights, records_of_frame
+from wayvane_models.delay.form import Form
 from wayvane_models.delay.pace import Pace
-from wayvane_models.delay.record import Record
-from wayvane_models.delay.timeline import Timeline, hashed, paired
+from wayvane_models.delay.timeline import Timeline, hashed, newest_first, paired
 from wayvane_models.delay.traffic import Traffic
-from wayvane_models.delay.units import Columns, Ints
+from wayvane_models.delay.units import Floats, Ints, Record, Records
 from wayvane_models.delay.weather import Weather
 from wayvane_models.frames import Frame, as_polars
+
+UNSCHEDULED, GIVEN, STORED = range(3)
+"""What `complete` makes of a flight: it lacks part of its schedule, it came with all, or it fits one stored leg."""
+
+
+class Sources(NamedTuple):
+    """What features are read from."""
+
+    places: Floats
+    traffic: Traffic
+    rotations: Rotations
+    form: Form
+    pace: Pace
+    weather: Weather
 
 
 class History:
     def __init__(self, flights: Frame, weather: Frame | None = None) -> None:
         flights, weather = as_polars(flights), None if weather is None else as_polars(weather)
-        unordered = Flights.of(columns_of_frame(flights))
-        # Ties are broken by the flight itself, so that the order of rows changes nothing.
-        self.flights = unordered[np.argsort(unordered.due << 32 | unordered.service >> 32 & 0xFFFFFFFF)]
         airports = {*flights["origin"].unique(), *flights["destination"].unique()}
         self.airport_names = {hashed(name): name for name in airports}
-        self.timetable = Timeline(paired(self.flights.carrier, self.flights.flight_number), self.flights.flight_date)
-        self.feed = Feed(self.flights)
-        self.traffic = Traffic(self.flights)
-        self.rotations = Rotations(self.flights)
-        self.record = Record(self.flights, self.rotations.turns)
-        self.pace = Pace(self.flights, self.record)
-        self.weather = Weather(weather)
+        self.flights = stored = _in_order(Flights.of(records_of_frame(flights)))
+        self.timetable = Timeline.of(paired(stored.carrier, stored.flight_number), stored.flight_date)
+        self.feed = Feed.of(stored)
+        places, (rotations, turns) = atlas().places, Rotations.of(stored)
+        form = Form.of(stored, turns)
+        pace = Pace.of(stored, form, places)
+        self.sources = Sources(places, Traffic.of(stored), rotations, form, pace, Weather.of(weather))
 
-    def legs(self, asked: Columns) -> Ints:
-        """The rows that fit each flight's date, carrier, number and whichever airports it names, padded with -1."""
-        day = asked["flight_date"]
-        rows, found = self.timetable.spread(paired(asked["carrier"], asked["flight_number"]), day - 1, day)
-        for name in ("carrier", "flight_number", "origin", "destination"):
-            found &= (asked[name] == 0) | (asked[name] == getattr(self.flights, name)[rows])
-        return np.where(found, rows, -1)
+    def legs(self, asked: Records) -> Flights:
+        """The stored flights that fit the one flight asked about, in the order of departure."""
+        same_day = self.flights[self.flights.flight_date == asked["flight_date"]]
+        return same_day[_fits(Flights(asked), same_day)]
 
-    def complete(self, asked: Columns) -> tuple[Columns, Ints]:
-        """Fill the gaps of each flight that fits exactly one stored leg. Also tells how many legs fit."""
-        legs = self.legs(asked)
-        matches = (legs >= 0).sum(axis=0)
-        single = matches == 1
-        if not single.any():
-            return asked, matches
-        stored, filled = self.flights[legs.max(axis=0)], {}
-        for name, given in asked.items():
-            missing = np.isnan(given) if name in CLOCKS + DELAYS else given == 0
-            filled[name] = np.where(single & missing, getattr(stored, name), given).astype(given.dtype, copy=False)
-        return filled, matches
+    def complete(self, asked: Records) -> tuple[Records, Ints]:
+        """The flights, with the gaps filled of each that fits exactly one stored leg; and what became of each."""
+        completed, outcomes = np.empty(len(asked), FLIGHT), np.empty(len(asked), np.int64)
+        _complete(self.timetable, self.flights.records, asked, completed, outcomes)
+        return completed, outcomes
+
+
+def _in_order(flights: Flights) -> Flights:
+    """Ties are broken by the flight itself, so that the order of rows changes nothing."""
+    return flights[np.argsort(flights.due.astype(np.int64) << 32 | flights.service >> 32 & 0xFFFFFFFF)]
+
+
+@compilable
+def _fits(asked: Flights | Record, leg: Flights | Record) -> Record:
+    origin = (asked.origin == 0) | (asked.origin == leg.origin)
+    destination = (asked.destination == 0) | (asked.destination == leg.destination)
+    return (asked.carrier == leg.carrier) & (asked.flight_number == leg.flight_number) & origin & destination
+
+
+@compiled
+def _complete(timetable: Timeline, stored: Records, asked: Records, completed: Records, outcomes: Ints) -> None:
+    for row, flight in enumerate(completed):
+        completed[row] = asked[row]
+        day, fitting, found = flight.flight_date, 0, 0
+        for place in newest_first(timetable, paired(flight.carrier, flight.flight_number), day - 1, day):
+            if _fits(flight, stored[timetable.rows[place]]):
+                fitting, found = fitting + 1, timetable.rows[place]
+        if fitting == 1:
+            _fill(flight, stored[found])
+        scheduled = (
+            flight.origin != 0 and flight.destination != 0 and min(flight.sched_dep, flight.sched_arr) > NO_CLOCK
+        )
+        outcomes[row] = UNSCHEDULED if not scheduled else STORED if fitting == 1 else GIVEN
+
+
+@compilable
+def _fill(flight: Record, leg: Record) -> None:
+    flight.origin, flight.origin_airport = leg.origin, leg.origin_airport
+    flight.destination, flight.destination_airport = leg.destination, leg.destination_airport
+    flight.tail_number = flight.tail_number or leg.tail_number
+    flight.sched_dep = leg.sched_dep if flight.sched_dep == NO_CLOCK else flight.sched_dep
+    flight.sched_arr = leg.sched_arr if flight.sched_arr == NO_CLOCK else flight.sched_arr
+    flight.dep_delay = leg.dep_delay if np.isnan(flight.dep_delay) else flight.dep_delay
+    flight.arr_delay = leg.arr_delay if np.isnan(flight.arr_delay) else flight.arr_delay
+    flight.cancelled, flight.diverted = flight.cancelled or leg.cancelled, flight.diverted or leg.diverted
+    flight.timed = flight.sched_dep == leg.sched_dep and flight.sched_arr == leg.sched_arr
+    flight.due, flight.block = leg.due, leg.block

@@ -1,6 +1,7 @@
 """The trained methods of one artifact, and their forecasts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol, Self
@@ -11,40 +12,24 @@ import orjson
 from wayvane_models.delay.boosted import Boosted
 from wayvane_models.delay.cancellations import Cancellations
 from wayvane_models.delay.cases import Cases, Stage
-from wayvane_models.delay.curves import Curves, grade_shares
-from wayvane_models.delay.flights import LATE
+from wayvane_models.delay.curves import Curves
+from wayvane_models.delay.features import Features
+from wayvane_models.delay.forecasts import FORECAST, read_off
 from wayvane_models.delay.forest import Forest
 from wayvane_models.delay.habits import Habits
 from wayvane_models.delay.history import History
 from wayvane_models.delay.prior import Prior
-from wayvane_models.delay.units import Columns, Floats, Ints, Mask
+from wayvane_models.delay.units import Ints, Rows
 
 PRIOR, XGBOOST, FOREST = METHODS = ("prior", "xgboost", "random-forest")
 LEARNERS: dict[str, type[Boosted] | type[Forest]] = {XGBOOST: Boosted, FOREST: Forest}
-BEYOND_QUANTILES = np.array([0.5, 0.1])
-"""The chances of more than the median, and of more than the 90th percentile."""
 
 
 class Learner(Protocol):
-    def curves(self, stage: Stage, features: Columns) -> Curves: ...
+    def curves(self, stage: Stage, features: Features) -> Curves: ...
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the weights, and return the rest for the model's JSON."""
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """A row for each case. All but `cancellation` are about a flight that arrives."""
-
-    probabilities: Floats
-    late: Floats
-    quantiles: Floats
-    """The median and the 90th percentile of the delay."""
-    cancellation: Floats
-    used: dict[str, Mask]
-    """Which kinds of information there were, besides the schedule."""
-    fell_back: Mask
-    """Where the prior answered in place of the method, which had not learned the stage."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +57,12 @@ class DelayModel:
         )
 
     def save(self, folder: Path) -> None:
-        saved = vars(self) | {"learners": {name: learner.save(folder) for name, learner in self.learners.items()}}
+        saved = {field.name: getattr(self, field.name) for field in fields(self)}
+        saved |= {"learners": {name: learner.save(folder) for name, learner in self.learners.items()}}
         options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
         (folder / "model.json").write_bytes(orjson.dumps(saved, option=options))
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         cuts = self.cuts.tolist()
         between = (f"{low}-{high - 1} min" for low, high in pairwise(cuts))
@@ -85,42 +71,22 @@ class DelayModel:
     def covers(self, method: str, stage: Stage) -> bool:
         return method != PRIOR and stage in self.typical
 
-    def features(self, history: History, stage: Stage, cases: Cases) -> Columns:
-        features = cases.describe(history, stage)
+    def features(self, history: History, stage: Stage, cases: Cases) -> Features:
+        features = Features.of(history, stage, cases)
         return features | self.habits.describe(cases.flights) if stage == Stage.SCHEDULE else features
 
-    def forecast(self, history: History, cases: Cases, method: str | None = None) -> Forecast:
-        method, size = method or self.default, len(cases)
-        delays = np.append(self.cuts, LATE)
-        reached, quantiles, cancellation = np.empty((size, len(delays))), np.empty((size, 2)), np.zeros(size)
-        used = dict(zip(INFORMATION, np.zeros((len(INFORMATION), size), bool), strict=True))
-        fell_back = np.zeros(size, bool)
+    def forecast(self, history: History, cases: Cases, method: str | None = None) -> Rows:
+        """Of `FORECAST`."""
+        method, forecasts = method or self.default, np.zeros(len(cases), FORECAST)
         for stage, rows, batch in cases.batches():
             if self.covers(method, stage):
                 features = self.features(history, stage, batch)
-                curves = self.learners[method].curves(stage, features)
-                possible = curves.chances(batch.floor[:, None])
+                curves, matrix = self.learners[method].curves(stage, features), features.matrix
                 if stage != Stage.DEPARTED:
-                    cancellation[rows] = self.cancellations[stage].chances(features)
-                for kind, present in _information(stage, batch, features).items():
-                    used[kind][rows] = present
+                    forecasts["cancellation"][rows] = self.cancellations[stage].chances(features)
             else:
-                curves, possible = self.prior.curves(len(rows)), np.ones((len(rows), 1))
-                cancellation[rows] = self.prior.cancelled * (stage != Stage.DEPARTED)
-                fell_back[rows] = method != PRIOR
-            reached[rows] = np.minimum(curves.chances(delays) / possible, 1)
-            quantiles[rows] = np.floor(curves.delays(possible * BEYOND_QUANTILES))
-        return Forecast(grade_shares(reached[:, :-1]), reached[:, -1], quantiles, cancellation, used, fell_back)
-
-
-INFORMATION = ("traffic", "weather", "aircraft", "overdue", "departure")
-
-
-def _information(stage: Stage, cases: Cases, features: Columns) -> dict[str, Any]:
-    if stage == Stage.SCHEDULE:
-        return {}
-    weather = (features["origin_weather.reported"] > 0) | (features["destination_weather.reported"] > 0)
-    known = {"traffic": cases.live, "weather": weather, "departure": stage == Stage.DEPARTED}
-    if stage == Stage.HOURS:
-        known |= {"aircraft": ~np.isnan(features["aircraft.state_1"]), "overdue": features["departure.overdue"] > 0}
-    return known
+                curves, matrix = self.prior.curves(len(rows)), np.empty((len(rows), 0), np.float32)
+                forecasts["cancellation"][rows] = self.prior.cancelled * (stage != Stage.DEPARTED)
+                forecasts["fell_back"][rows] = method != PRIOR
+            read_off(curves, self.cuts, batch.flights.records, batch.views.records, matrix, rows, forecasts)
+        return Rows(forecasts)

@@ -1,56 +1,85 @@
 """Whether flights are taking longer than usual from gate to gate: queues to take off or to land, and winds."""
 
+import math
+from typing import NamedTuple, Self
+
 import numpy as np
 
-from wayvane_models.delay.airports import atlas
+from wayvane_models.compiled import compilable, compiled
 from wayvane_models.delay.flights import Flights
-from wayvane_models.delay.record import Record
-from wayvane_models.delay.timeline import Queue, Tally, labelled, paired
-from wayvane_models.delay.units import DAY, HOUR, NEVER, Columns, Ints
+from wayvane_models.delay.form import ON_ROUTE, Form, usual_block
+from wayvane_models.delay.timeline import Tally, paired, recent, waiting
+from wayvane_models.delay.units import DAY, HOUR, NEVER, Floats, Ints, Record, Records, put
 
-SPANS = np.array([0, 75, 4 * HOUR, DAY])
+SPANS = (75, 4 * HOUR, DAY)
 GRACE, GIVEN_UP = 5, 95
 """A flight counts as held up between these times after its expected arrival, unless it has landed."""
-REGION_DEGREES, AREA_DEGREES = np.array([[8], [12]]), 5
+AREA_DEGREES, REGION_HEIGHT, REGION_WIDTH = 5, 8, 12
 HEADINGS = 8
-TURNED = np.array([[0], [HEADINGS // 2]])
 GROUPS = ("origin", "destination", "route", "carrier", "area", "corridor", "same_way", "other_way")
-NAMES = [
+NAMES = (
     *(f"pace.{group}_{span}" for group in GROUPS for span in ("1h", "4h", "1d")),
     *(f"pace.{group}_held_up" for group in GROUPS[:2]),
-]
+)
 
 
-def _groups(flights: Flights) -> Ints:
-    """In the order of `GROUPS`. Flights that cross a region the same way share a wind; the other way, its opposite."""
-    start, end = atlas().places[:, flights.origin_airport], atlas().places[:, flights.destination_airport]
-    heading = np.arctan2(*(end - start)) * (HEADINGS / 2 / np.pi) + 0.5
-    places = np.vstack([start / AREA_DEGREES, end / AREA_DEGREES, (start + end) / 2 / REGION_DEGREES, heading])
-    cells = np.floor(np.where(flights.unlisted, 99, places)).astype(np.int64)
-    area, far_area, region = paired(cells[0:6:2] + 100, cells[1:6:2])
-    ways = paired(region, (cells[6] + TURNED) % HEADINGS)
-    origin, inbound = flights.origin, paired(flights.destination, 1)
-    return np.array(
-        [origin, inbound, flights.route, paired(origin, flights.carrier), area, paired(area, far_area), *ways]
-    )
+class Pace(NamedTuple):
+    arrivals: Tally
+    held_up: Tally
 
-
-class Pace:
-    def __init__(self, flights: Flights, record: Record) -> None:
+    @classmethod
+    def of(cls, flights: Flights, form: Form, places: Floats) -> Self:
         gone = flights[flights.left < NEVER]
-        groups, expected = _groups(gone), gone.left + record.usual_block(gone, gone.left).clip(0).round().astype(int)
-        there = gone.landed < NEVER
+        groups, blocks = np.empty((len(GROUPS), len(gone)), np.int64), np.empty(len(gone))
+        _survey(gone.records, form, places, groups, blocks)
+        expected, there = gone.left + blocks.clip(0).round().astype(int), gone.landed < NEVER
         lost, known = (gone.landed - expected).clip(-45, 45), np.maximum(gone.left, gone.landed)
-        self.arrivals = Tally(groups[:-1, there], known[there], [1, lost[there], gone.block[there]])
-        self.held_up = Queue(groups[:2], expected + GRACE, np.minimum(gone.landed, expected + GIVEN_UP))
-
-    def describe(self, flights: Flights, moment: Ints) -> Columns:
-        groups = _groups(flights)
-        count, lost, flown = self.arrivals.recent(groups, moment, SPANS)
-        held_up = self.held_up.at(groups[:2], moment)[0]
-        return labelled(
-            NAMES,
-            lost[:-2] / (count[:-2] + 3),
-            lost[-2:] / (flown[-2:] + 500) * flights.block,
-            held_up / (count[:2, 0] + held_up + 3),
+        return cls(
+            Tally.of(groups[:-1, there], known[there], [1, lost[there], gone.block[there]]),
+            Tally.of_queue(groups[:2], expected + GRACE, np.minimum(gone.landed, expected + GIVEN_UP)),
         )
+
+
+@compilable
+def describe(pace: Pace, places: Floats, flight: Record, moment: int, row: Floats, at: int) -> int:
+    groups = _groups(flight, places)
+    for number, group in enumerate(groups):
+        for span in SPANS:
+            count, lost, flown = recent(pace.arrivals, group, moment, span)[:3]
+            is_wind = number >= len(groups) - 2
+            at = put(row, at, (lost / (flown + 500) * flight.block if is_wind else lost / (count + 3),))
+    for group in groups[:2]:
+        held_up = waiting(pace.held_up, group, moment)[0]
+        at = put(row, at, (held_up / (recent(pace.arrivals, group, moment, SPANS[0])[0] + held_up + 3),))
+    return at
+
+
+@compiled
+def _survey(flights: Records, form: Form, places: Floats, groups: Ints, blocks: Floats) -> None:
+    """Each flight's groups, and its usual time from gate to gate as it left."""
+    for row, flight in enumerate(flights):
+        blocks[row] = usual_block(form, flight, flight.left, len(ON_ROUTE))
+        for number, group in enumerate(_groups(flight, places)):
+            groups[number, row] = group
+
+
+@compilable
+def _groups(flight: Record, places: Floats) -> tuple[int, ...]:
+    """In the order of `GROUPS`. Flights that cross a region the same way share a wind; the other way, its opposite."""
+    area = far_area = region = paired(199, 99)
+    heading = 0
+    if not flight.unlisted:
+        north, east = places[flight.origin_airport]
+        far_north, far_east = places[flight.destination_airport]
+        area = _cell(north / AREA_DEGREES, east / AREA_DEGREES)
+        far_area = _cell(far_north / AREA_DEGREES, far_east / AREA_DEGREES)
+        region = _cell((north + far_north) / 2 / REGION_HEIGHT, (east + far_east) / 2 / REGION_WIDTH)
+        heading = math.floor(math.atan2(far_north - north, far_east - east) * (HEADINGS / 2 / math.pi) + 0.5)
+    origin, inbound, carrier = flight.origin, paired(flight.destination, 1), paired(flight.origin, flight.carrier)
+    same_way, other_way = paired(region, heading % HEADINGS), paired(region, (heading + HEADINGS // 2) % HEADINGS)
+    return origin, inbound, flight.route, carrier, area, paired(area, far_area), same_way, other_way
+
+
+@compilable
+def _cell(north: float, east: float) -> int:
+    return paired(math.floor(north) + 100, math.floor(east))

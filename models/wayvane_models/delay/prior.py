@@ -17,12 +17,18 @@ class Prior:
     """The share of arrivals with each knot's delay or more."""
     cancelled: float
 
+    @staticmethod
+    def count(flights: Flights, cuts: Ints) -> Ints:
+        """All flights, the cancelled, the arrived, and those that reached each knot. Counts add up."""
+        delays = np.sort(flights.arr_delay[flights.landed < NEVER])
+        reached = len(delays) - delays.searchsorted(np.union1d(KNOTS, cuts))
+        return np.array([len(flights), flights.cancelled.sum(), len(delays), *reached])
+
     @classmethod
-    def fit(cls, flights: Flights, cuts: Ints) -> Self:
-        knots, delays = np.union1d(KNOTS, cuts), np.sort(flights.arr_delay[flights.landed < NEVER])
+    def of(cls, counts: Ints, cuts: Ints) -> Self:
+        flights, cancelled, arrived = counts[:3].tolist()
         # Half a flight more keeps a grade that has not been seen from being impossible.
-        chances = (len(delays) - delays.searchsorted(knots) + 0.5) / (len(delays) + 1)
-        return cls(knots, chances, float(flights.cancelled.mean()))
+        return cls(np.union1d(KNOTS, cuts), (counts[3:] + 0.5) / (arrived + 1), cancelled / flights)
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:

@@ -9,6 +9,7 @@ from typing import TypedDict
 import numpy as np
 
 from wayvane_models.delay.cases import Cases
+from wayvane_models.delay.features import Features
 from wayvane_models.delay.flights import LATE
 from wayvane_models.delay.history import History
 from wayvane_models.delay.model import DelayModel
@@ -55,17 +56,13 @@ def reasons(model: DelayModel, history: History, cases: Cases, method: str) -> l
             continue
         features = model.features(history, stage, batch)
         # Every case is forecast once for each topic, without it, and once as it is.
-        left_out = np.repeat([*WORDS, ""], len(rows))
-        without = {topic: left_out == topic for topic in WORDS}
-        varied = {
-            name: np.where(
-                without.get(name.partition(".")[0], False), model.typical[stage][name], np.tile(values, len(WORDS) + 1)
-            )
-            for name, values in features.items()
-        }
+        topics = np.array([name.partition(".")[0] for name in features.names])
+        left_out = np.array([*WORDS, ""])[:, None, None] == topics
+        typical = np.array([model.typical[stage][name] for name in features.names], np.float32)
+        varied = Features(features.names, np.where(left_out, typical, features.matrix).reshape(-1, len(topics)))
         late = model.learners[method].curves(stage, varied).chances(np.array([LATE])).reshape(-1, len(rows))
         for case, (row, effects) in enumerate(zip(rows, (late[-1] - late[:-1]).T.tolist(), strict=True)):
-            facts = {name: float(features[name][case]) for name in FACTS if name in features}
+            facts = {name: float(features[name][case]) for name in FACTS if name in features.names}
             strongest = sorted(zip(WORDS, effects, strict=True), key=lambda pair: -abs(pair[1]))[:MOST_REASONS]
             found[row] = [
                 Reason(topic=topic, effect=round(effect, 3), text=_words(topic, effect, facts))

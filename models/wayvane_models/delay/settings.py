@@ -1,8 +1,6 @@
 """What `wayvane train delay --set NAME=VALUE` can change."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Self
 
 import numpy as np
@@ -10,9 +8,8 @@ import numpy as np
 from wayvane_models.delay.scoring import ranked_probability_score
 from wayvane_models.delay.units import DAY, Floats, Ints
 from wayvane_models.training import Options, TrainingError
-from wayvane_models.tuning import Loss, Map, Vector, gwogoa
 
-DEFAULTS = {"cuts": "15,60,120,240", "fitness": "rps", "population": "10", "iterations": "20"}
+DEFAULTS = {"cuts": "15,60,120,240", "fitness": "rps", "population": "10", "iterations": "20", "sample": "1"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +18,8 @@ class Settings:
     fitness: str
     population: int
     iterations: int
+    sample: int
+    """How many times the usual number of cases to learn from."""
 
     @classmethod
     def of(cls, options: Options) -> Self:
@@ -33,7 +32,8 @@ class Settings:
         if given["fitness"] not in ("rps", "accuracy"):
             raise TrainingError(f"fitness must be rps or accuracy, not {given['fitness']!r}.")
         population = _whole("population", given["population"], 3, 100)
-        return cls(cuts, given["fitness"], population, _whole("iterations", given["iterations"], 0, 1000))
+        iterations = _whole("iterations", given["iterations"], 0, 1000)
+        return cls(cuts, given["fitness"], population, iterations, _whole("sample", given["sample"], 1, 100))
 
     def loss(self, probabilities: Floats, delays: Floats) -> float:
         """What tuning minimises. Accuracy is the paper's fitness, but it rewards always saying "on time"."""
@@ -41,20 +41,6 @@ class Settings:
         if self.fitness == "accuracy":
             return float((probabilities.argmax(axis=1) != grades).mean())
         return float(ranked_probability_score(probabilities, grades).mean())
-
-    def search(
-        self, loss: Loss, bounds: Sequence[tuple[float, float]], options: Options, step: str, map: Map
-    ) -> Vector:
-        rounds = count(1)
-
-        def map_and_report(loss: Loss, swarm: Sequence[Vector]) -> list[float]:
-            losses = list(map(loss, swarm))
-            options.progress(step, next(rounds) / (self.iterations + 1))
-            return losses
-
-        lower, upper = zip(*bounds, strict=True)
-        sizes = {"population": self.population, "iterations": self.iterations}
-        return gwogoa(loss, lower, upper, **sizes, seed=options.seed, map=map_and_report).best
 
 
 def _whole(name: str, text: str, lowest: int, highest: int) -> int:

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wayvane_models.delay.units import Columns, Floats, Ints, Mask
+from wayvane_models.compiled import compilable
+from wayvane_models.delay.units import Ints
 
 TIME_BITS = 29
 """A key is a group's hash, of which these low bits are replaced by the minute. They span the years 1460 to 2480."""
 GROUP_MASK, MIDDLE = -1 << TIME_BITS, 1 << TIME_BITS - 1
+BUCKETS, BUCKET_SHIFT = 1 << 15, 49
 MIXER = np.int64(0x5851F42D4C957F2D)
 
 
@@ -22,50 +24,48 @@ def hashed(name: str | None) -> int:
     return int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True) if name else 0
 
 
-def paired(first: Ints, second: Ints | int) -> Ints:
+@compilable
+def paired(first: Any, second: Any) -> Any:
     """The hash of an ordered pair."""
     return (first * MIXER + second) * MIXER
 
 
-def labelled(names: Sequence[str], *blocks: NDArray[Any]) -> Columns:
-    """Features by name, from blocks whose last axis is the case."""
-    return dict(zip(names, (row for block in blocks for row in block.reshape(-1, block.shape[-1])), strict=True))
+@compilable
+def _key(group: Any, minute: Any) -> Any:
+    return (group & GROUP_MASK) + MIDDLE + minute
 
 
-def _keys(groups: Ints, minutes: Ints) -> Ints:
-    return (groups & GROUP_MASK) + MIDDLE + minutes
+def _buckets(keys: Ints) -> NDArray[np.int32]:
+    """Where the keys with each value of the highest bits begin, which spares a search most of its steps."""
+    return np.append(keys.searchsorted(np.arange(-BUCKETS // 2, BUCKETS // 2) << BUCKET_SHIFT), len(keys)).astype("i4")
 
 
-class Timeline:
+class Timeline(NamedTuple):
     """Finds a group's events by time."""
 
-    def __init__(self, groups: Ints, minutes: Ints) -> None:
-        keys = _keys(groups, minutes)
-        self.order = np.argsort(keys, kind="stable")
-        self.keys = keys[self.order]
+    keys: Ints
+    buckets: NDArray[np.int32]
+    rows: Ints
+    """The event at each place."""
 
-    def count(self, groups: Ints, until: Ints) -> Ints:
-        """A running count, of which only differences within a group have meaning."""
-        return self.keys.searchsorted(_keys(groups, until), "right")
-
-    def latest(self, groups: Ints, after: Ints, until: Ints, depth: int) -> tuple[Ints, Mask]:
-        """The rows of each group's last events in `(after, until]`, newest first, and which of them exist."""
-        positions = self.count(groups, until) - np.arange(1, depth + 1)[:, None]
-        exists = positions >= self.count(groups, after)
-        return self.order[positions * exists], exists
-
-    def spread(self, groups: Ints, after: Ints, until: Ints) -> tuple[Ints, Mask]:
-        """As `latest`, to the depth of the group that has most."""
-        depth = (self.count(groups, until) - self.count(groups, after)).max(initial=0)
-        return self.latest(groups, after, until, depth)
+    @classmethod
+    def of(cls, groups: Ints, minutes: Ints) -> Self:
+        keys = _key(groups, minutes)
+        order = np.argsort(keys, kind="stable")
+        return cls(keys[order], _buckets(keys[order]), order)
 
 
-class Tally:
+class Tally(NamedTuple):
     """Sums of whole numbers over any stretch of time, which events outside the stretch cannot even round."""
 
-    def __init__(self, groups: Ints, minutes: Ints, values: Sequence[ArrayLike]) -> None:
+    keys: Ints
+    buckets: NDArray[np.int32]
+    totals: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, groups: ArrayLike, minutes: Ints, values: Sequence[ArrayLike]) -> Self:
         """`groups` has a row for each way of grouping the events, and a column for each event."""
-        keys = _keys(groups, minutes).ravel()
+        keys = _key(np.asarray(groups), minutes).ravel()
         order = np.argsort(keys)
         events = np.empty((len(minutes), len(values)), np.int32)
         for column, value in enumerate(values):
@@ -75,28 +75,55 @@ class Tally:
         np.cumsum(events.take(order % max(len(minutes), 1), axis=0), axis=0, out=totals[1:])
         keys = keys[order]
         lasts = np.flatnonzero(np.diff(keys, append=keys[-1:] + 1))
-        self.keys, self.totals = keys[lasts], totals.take(np.append(0, lasts + 1), axis=0)
+        return cls(keys[lasts], _buckets(keys[lasts]), totals.take(np.append(0, lasts + 1), axis=0))
 
-    def through(self, groups: Ints, minutes: Ints) -> NDArray[np.int32]:
-        """The running totals at each minute, with the values along a new last axis."""
-        return self.totals.take(self.keys.searchsorted(_keys(groups, minutes), "right"), axis=0)
-
-    def recent(self, groups: Ints, moment: Ints, spans: Ints) -> Floats:
-        """Sums over the spans that end at each moment, by value, group, span and case. `spans` starts with a 0."""
-        totals = self.through(groups[:, None], moment - spans[:, None])
-        return (totals[:, :1] - totals[:, 1:]).transpose(3, 0, 1, 2).astype(np.float32, order="C")
-
-
-class Queue:
-    """Who is waiting at a moment. Each joins with one event and leaves with another, so no answer looks ahead."""
-
-    def __init__(self, groups: Ints, joins: Ints, leaves: Ints) -> None:
+    @classmethod
+    def of_queue(cls, groups: Ints, joins: Ints, leaves: Ints) -> Self:
+        """For `waiting`. Each joins with one event and leaves with another, so no answer looks ahead."""
         waits = leaves > joins
         joins, signs = joins[waits], np.repeat([1, -1], waits.sum())
-        moments = np.append(joins, leaves[waits])
-        self.tally = Tally(np.tile(groups[:, waits], 2), moments, [signs, np.append(joins, -joins)])
+        return cls.of(np.tile(groups[:, waits], 2), np.append(joins, leaves[waits]), [signs, np.append(joins, -joins)])
 
-    def at(self, groups: Ints, moment: Ints) -> Ints:
-        """How many are waiting, and for how many minutes in all they have been."""
-        count, joined = self.tally.through(groups, moment).transpose(2, 0, 1)
-        return np.array([count, count * moment.astype(np.int32) - joined])
+
+@compilable
+def count_up_to(values: Any, low: int, high: int, limit: int) -> int:
+    """The place after the last of the sorted values that is within the limit. It lies from `low` to `high`."""
+    size = high - low
+    while size > 1:
+        half = size >> 1
+        low += half * (values[np.uint64(low + half)] <= limit)
+        size -= half
+    return low + (size == 1 and values[low] <= limit)
+
+
+@compilable
+def place(events: Timeline | Tally, group: int, minute: int) -> int:
+    """The place after a group's last event by this minute."""
+    key = _key(group, minute)
+    bucket = (key >> BUCKET_SHIFT) + BUCKETS // 2
+    return count_up_to(events.keys, events.buckets[bucket], events.buckets[bucket + 1], key)
+
+
+@compilable
+def newest_first(events: Timeline, group: int, after: int, until: int) -> range:
+    """The places of a group's events in `(after, until]`."""
+    return range(place(events, group, until) - 1, place(events, group, after) - 1, -1)
+
+
+@compilable
+def recent(tally: Tally, group: int, moment: int, span: int) -> tuple[float, float, float, float, float]:
+    """The sums of each value over the minutes that end at the moment, padded with zeros."""
+    then, now = tally.totals[place(tally, group, moment - span)], tally.totals[place(tally, group, moment)]
+    return _gain(then, now, 0), _gain(then, now, 1), _gain(then, now, 2), _gain(then, now, 3), _gain(then, now, 4)
+
+
+@compilable
+def waiting(queue: Tally, group: int, moment: int) -> tuple[float, float]:
+    """How many are waiting, and for how many minutes in all they have been."""
+    totals = queue.totals[place(queue, group, moment)]
+    return float(totals[0]), float(np.int32(totals[0] * moment - totals[1]))
+
+
+@compilable
+def _gain(then: Any, now: Any, column: int) -> float:
+    return float(np.int32(now[column] - then[column])) if column < len(now) else 0.0

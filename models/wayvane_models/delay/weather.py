@@ -1,11 +1,14 @@
 """The latest weather reports at both ends."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 import polars as pl
 
-from wayvane_models.delay.flights import Flights, encode
-from wayvane_models.delay.timeline import Timeline, hashed
-from wayvane_models.delay.units import HOUR, Columns, Ints
+from wayvane_models.compiled import compilable
+from wayvane_models.delay.flights import encode
+from wayvane_models.delay.timeline import Timeline, hashed, newest_first
+from wayvane_models.delay.units import HOUR, Floats, Record, put
 
 VALID_FOR = 3 * HOUR
 READINGS = ("temp_c", "dewpoint_c", "wind_kt", "gust_kt", "precip_mm", "visibility_km")
@@ -20,11 +23,16 @@ CONDITIONS = {
 }
 """What hinders flying. The plain temperature would only let a model learn the training days by heart."""
 DETAILS = (*CONDITIONS, "rain_before", "reported")
-NAMES = [f"{end}_weather.{detail}" for end in ("origin", "destination") for detail in DETAILS]
+NAMES = tuple(f"{end}_weather.{detail}" for end in ("origin", "destination") for detail in DETAILS)
+RAIN = DETAILS.index("rain")
 
 
-class Weather:
-    def __init__(self, reports: pl.DataFrame | None) -> None:
+class Weather(NamedTuple):
+    reports: Timeline
+    conditions: Floats
+
+    @classmethod
+    def of(cls, reports: pl.DataFrame | None) -> Self:
         if reports is None:
             reports = pl.DataFrame(schema={"airport": pl.String, "time": pl.Datetime("us", "UTC")})
         reports = reports.with_columns(
@@ -32,14 +40,23 @@ class Weather:
         )
         reports = reports.with_columns(pl.col(READINGS).cast(pl.Float32)).sort("time")
         available = -(-reports["time"].dt.epoch("us").to_numpy() // 60_000_000)
-        self.reports = Timeline(encode(hashed, reports["airport"]), available)
-        self.conditions = reports.select(**CONDITIONS).to_numpy(order="c").astype(np.float32)
+        conditions = np.array(reports.select(**CONDITIONS).to_numpy(), np.float32, order="C")
+        return cls(Timeline.of(encode(hashed, reports["airport"]), available), conditions)
 
-    def describe(self, flights: Flights, moment: Ints) -> Columns:
-        if not len(self.conditions):
-            return dict.fromkeys(NAMES, np.full(len(moment), np.nan))
-        airports, moments = np.append(flights.origin, flights.destination), np.append(moment, moment)
-        rows, exists = self.reports.latest(airports, moments - VALID_FOR, moments, 3)
-        reports = np.where(exists[..., None], self.conditions[rows], np.nan)
-        values = np.vstack([reports[0].T, np.fmax(reports[1, :, 1], reports[2, :, 1]), np.where(exists[0], 1, np.nan)])
-        return dict(zip(NAMES, (*values[:, : len(moment)], *values[:, len(moment) :]), strict=True))
+
+@compilable
+def describe(weather: Weather, flight: Record, moment: int, row: Floats, at: int) -> int:
+    """What was not reported stays as it is in the row."""
+    for airport in (flight.origin, flight.destination):
+        rain_before = np.nan
+        for back, place in enumerate(newest_first(weather.reports, airport, moment - VALID_FOR, moment)):
+            if back == 3:
+                break
+            conditions = weather.conditions[weather.reports.rows[place]]
+            if back:
+                rain_before = np.fmax(rain_before, conditions[RAIN])
+            else:
+                put(row, at, conditions)
+            put(row, at + len(conditions), (rain_before, 1.0))
+        at += len(DETAILS)
+    return at

@@ -74,11 +74,11 @@ class Ladder(Everywhere):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Portable.load(folder / "network.onnx"), Booster.load(folder / "trees.ubj"))
+        return cls(Portable.load(folder / "network.onnx"), Booster.load(folder / "trees.json"))
 
     def save(self, folder: Path) -> None:
         self.network.save(folder / "network.onnx")
-        self.trees.save(folder / "trees.ubj")
+        self.trees.save(folder / "trees.json")
 
     def guess(self, cases: Cases) -> Guess:
         matrix, around = features_of(cases)

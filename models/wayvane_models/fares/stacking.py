@@ -72,11 +72,11 @@ class Stacking:
     @classmethod
     def load(cls, folder: Path) -> Self:
         numbers = json.loads((folder / "blend.json").read_text())
-        return cls(Portable.load(folder / "forest.onnx"), Booster.load(folder / "trees.ubj"), **numbers)
+        return cls(Portable.load(folder / "forest.onnx"), Booster.load(folder / "trees.json"), **numbers)
 
     def save(self, folder: Path) -> None:
         self.forest.save(folder / "forest.onnx")
-        self.trees.save(folder / "trees.ubj")
+        self.trees.save(folder / "trees.json")
         (folder / "blend.json").write_text(json.dumps({"blend": self.blend, "johnson": self.johnson}))
 
     def guess(self, cases: Cases) -> Guess:

@@ -38,14 +38,14 @@ class FlowModel:
         for name, plan in self.plans.items():
             described[name] = vars(plan) | {"calibration": plan.calibration.quantiles, "booster": bool(plan.booster)}
             if plan.booster:
-                plan.booster.save(folder / f"{name}.ubj")
+                plan.booster.save(folder / f"{name}.trees.json")
         (folder / "flow.json").write_text(json.dumps(described))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         plans = {}
         for name, plan in json.loads((folder / "flow.json").read_text()).items():
-            booster = Booster.load(folder / f"{name}.ubj") if plan["booster"] else None
+            booster = Booster.load(folder / f"{name}.trees.json") if plan["booster"] else None
             plans[name] = Plan(**plan | {"calibration": Calibration(plan["calibration"]), "booster": booster})
         return cls(plans)
 

@@ -12,14 +12,13 @@ from wayvane.tasks.delay.schemas import DelayQuestion
 from wayvane.tasks.replies import check_method
 from wayvane.tasks.task import Context, Reply
 from wayvane_models.delay import METHODS, DelayModel, History
-from wayvane_models.delay.flights import CLOCKS, NAMES, columns_of_lists
-from wayvane_models.delay.grading import Grades
+from wayvane_models.delay.flights import CLOCKS, records_of_objects
+from wayvane_models.delay.grading import STATUSES, Grades
 from wayvane_models.delay.model import PRIOR
 from wayvane_models.delay.reasons import reasons
-from wayvane_models.delay.units import Columns, to_minutes
+from wayvane_models.delay.units import to_minutes
 
 DelayContext = Context[History, DelayModel]
-FIELDS = ("flight_date", *NAMES, *CLOCKS, "dep_delay")
 SCHEDULE = ("origin", "destination", *CLOCKS)
 
 
@@ -60,37 +59,44 @@ def answer_rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _replies(questions: list[DelayQuestion], method: str, context: DelayContext) -> list[Reply]:
     model, history, now = context.trained(), context.history, to_minutes(context.now)
-    asked = columns_of_lists({name: [getattr(question, name) for question in questions] for name in FIELDS})
-    is_lead = np.array([question.lead_minutes is not None for question in questions])
+    asked, is_lead = records_of_objects(questions), np.array([q.lead_minutes is not None for q in questions])
     when = [to_minutes(q.as_of) if q.as_of else now if q.lead_minutes is None else q.lead_minutes for q in questions]
     grades = Grades.of(model, history, asked, np.array(when), is_lead, method)
 
     rows, labels, stamps = grades.rows.tolist(), model.labels, (context.stamp(method), context.stamp(PRIOR))
-    columns = {name: column.tolist() for name, column in grades.columns().items()}
-    columns = {
-        "grade": [],
-        "label": [labels[grade] for grade in columns["grade"]],
-        "labels": [labels] * len(rows),
-    } | columns
-    columns |= {
-        "actual_delay": [None if delay != delay else delay for delay in columns["actual_delay"]],
-        "information": remarks.information(grades),
-        "reasons": [None] * len(rows),
-        "model": [stamps[fell_back] for fell_back in grades.forecast.fell_back.tolist()],
-        "warnings": remarks.warnings(grades, asked),
-    }
+    answers = {row: _answer(grade, labels, stamps) for row, grade in zip(rows, grades.records.tolist(), strict=True)}
     if curious := [place for place, row in enumerate(rows) if questions[row].explain]:
         for place, found in zip(curious, reasons(model, history, grades.cases[np.array(curious)], method), strict=True):
-            columns["reasons"][place] = found
-    bodies = (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
-    answers = dict(zip(rows, bodies, strict=True))
-    return [answers.get(row) or _refusal(question, asked, row, history) for row, question in enumerate(questions)]
+            answers[rows[place]]["reasons"] = found
+    return [answers.get(row) or _refusal(question, history) for row, question in enumerate(questions)]
 
 
-def _refusal(question: DelayQuestion, asked: Columns, row: int, history: History) -> Problem:
+def _answer(record: tuple[Any, ...], labels: list[str], stamps: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    grade, *chances, late, cancellation, median, p90, status, actual, lead, stopped, fell_back, used, caveats = record
+    return {
+        "grade": grade,
+        "label": labels[grade],
+        "labels": labels,
+        "probabilities": chances,
+        "late_probability": late,
+        "cancellation_probability": cancellation,
+        "median_delay": median,
+        "p90_delay": p90,
+        "status": STATUSES[status],
+        "actual_delay": None if actual != actual else actual,
+        "lead_minutes": lead,
+        "feed_stopped": stopped,
+        "information": remarks.information(used),
+        "reasons": None,
+        "model": stamps[fell_back],
+        "warnings": remarks.warnings(caveats),
+    }
+
+
+def _refusal(question: DelayQuestion, history: History) -> Problem:
     """Why the flight has no schedule."""
     name = f"{question.carrier} {question.flight_number} on {question.flight_date}"
-    if len(legs := _legs(asked, row, history)) > 1:
+    if len(legs := _legs(question, history)) > 1:
         listed = ", ".join("{origin} to {destination} at {sched_dep}".format(**leg) for leg in legs)
         picks = "origin" if len({leg["origin"] for leg in legs}) == len(legs) else "origin` and `destination"
         return Invalid(f"{name} has {len(legs)} legs: {listed}. Give `{picks}` to pick one.", legs=legs)
@@ -99,9 +105,8 @@ def _refusal(question: DelayQuestion, asked: Columns, row: int, history: History
     return Unknown(f"{name}{ends} is not stored. Import it, or add its {missing} to the request.")
 
 
-def _legs(asked: Columns, row: int, history: History) -> list[dict[str, str]]:
-    rows = history.legs({name: column[row : row + 1] for name, column in asked.items()})[::-1, 0]
-    legs, names = history.flights[rows[rows >= 0]], history.airport_names
+def _legs(question: DelayQuestion, history: History) -> list[dict[str, str]]:
+    legs, names = history.legs(records_of_objects([question])), history.airport_names
     return [
         {"origin": names[origin], "destination": names[destination], "sched_dep": f"{time // 60:02}:{time % 60:02}"}
         for origin, destination, time in zip(legs.origin, legs.destination, legs.sched_dep, strict=True)

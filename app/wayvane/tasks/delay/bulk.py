@@ -1,14 +1,16 @@
 """The same answers for a table of questions, a column at a time."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from wayvane.errors import Invalid
 from wayvane.tasks.delay import remarks
 from wayvane.tasks.delay.answers import DelayContext, trained_method
-from wayvane_models.delay.flights import columns_of_frame
+from wayvane_models.delay.flights import records_of_frame
 from wayvane_models.delay.grading import Grades
 from wayvane_models.delay.model import PRIOR
-from wayvane_models.delay.units import to_minutes
+from wayvane_models.delay.units import Ints, to_minutes
 
 
 def respond_in_bulk(questions: pl.DataFrame, context: DelayContext) -> pl.DataFrame:
@@ -27,26 +29,22 @@ def _answers(questions: pl.DataFrame, method: str, context: DelayContext) -> pl.
     model = context.trained()
     as_of = pl.col("as_of").cast(pl.Datetime("us", "UTC")).dt.epoch("us") // 60_000_000
     when = questions.select(pl.coalesce(pl.col("lead_minutes").cast(pl.Int64), as_of, to_minutes(context.now)))
-    asked, is_lead = columns_of_frame(questions), questions["lead_minutes"].is_not_null().to_numpy()
-    grades = Grades.of(model, context.history, asked, when.to_series().to_numpy(), is_lead, method)
+    asked, is_lead = records_of_frame(questions), questions["lead_minutes"].is_not_null().to_numpy()
+    grades = Grades.of(model, context.history, asked, when.to_series().to_numpy(writable=True), is_lead, method)
 
-    columns = {"row": questions["row"].gather(grades.rows)}
-    for name, values in grades.columns().items():
-        if name == "probabilities":
-            columns |= {f"probability_{grade}": chances for grade, chances in enumerate(values.T)}
-        else:
-            columns[name] = values
-        if name == "grade":
-            columns["label"] = pl.Series(model.labels).gather(values)
-    return pl.DataFrame(columns, nan_to_null=True).with_columns(
-        information=_joined(remarks.information(grades)),
-        method=pl.Series([method, PRIOR]).gather(grades.forecast.fell_back.astype(int)),
+    records = grades.records
+    return grades.table().select(
+        questions["row"].gather(grades.rows),
+        "grade",
+        pl.Series("label", model.labels).gather(records["grade"]),
+        pl.exclude("grade"),
+        information=_spelled(remarks.information, records["information"]),
+        method=pl.Series([method, PRIOR]).gather(records["fell_back"].astype(int)),
         version=pl.lit(context.version, pl.String),
         simulated=pl.lit(context.simulated),
-        warnings=_joined(remarks.warnings(grades, asked)),
+        warnings=_spelled(remarks.warnings, records["caveats"]),
     )
 
 
-def _joined(texts: list[tuple[str, ...]]) -> pl.Series:
-    joined = {each: " ".join(each) or None for each in set(texts)}
-    return pl.Series([*map(joined.get, texts)], dtype=pl.String)
+def _spelled(texts: Callable[[int], tuple[str, ...]], bits: Ints) -> pl.Series:
+    return pl.Series([" ".join(texts(each)) or None for each in range(bits.max(initial=0) + 1)], dtype=pl.String)[bits]

@@ -1,0 +1,102 @@
+"""More flights than fit in memory, worked through a stretch of time at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeVar
+
+import polars as pl
+
+from wayvane_models.delay.cases import REACH
+from wayvane_models.delay.flights import Flights, records_of_frame
+from wayvane_models.delay.history import History
+from wayvane_models.delay.units import DAY, NEVER, to_datetime
+from wayvane_models.engine import Engine
+
+R = TypeVar("R")
+
+STRETCH_FLIGHTS = 1_200_000
+
+
+class Stretch(Protocol):
+    @property
+    def flights(self) -> Flights:
+        """Those of its own days, in any order."""
+
+    @property
+    def history(self) -> History:
+        """All that a forecast of them can read."""
+
+
+class Archive:
+    """Parquet files with the columns of an import. No flight may stand in them twice."""
+
+    def __init__(
+        self,
+        flights: Sequence[Path],
+        weather: Sequence[Path] = (),
+        engine: Engine | None = None,
+        stretch_flights: int = STRETCH_FLIGHTS,
+    ) -> None:
+        self.engine = engine or Engine()
+        days = pl.scan_parquet(list(flights)).group_by(day="flight_date").len().sort("day").collect(engine="streaming")
+        total = days["len"].sum()
+        number = (pl.col("len").cum_sum().cast(pl.Int64) - 1) * -(-total // stretch_flights) // total
+        spans = days.group_by(number, maintain_order=True).agg(first=pl.min("day"), last=pl.max("day"))
+        files = self.engine.hand_out(flights), self.engine.hand_out(weather)
+        self.stretches = [partial(Filed, *files, first, last) for first, last in spans.select("first", "last").rows()]
+
+    def each(self, work: Callable[[Stretch], R], since: int = -NEVER) -> Iterator[R]:
+        """The work's result for each stretch that may have flights due from a moment on."""
+        day = to_datetime(since - 2 * DAY).date()
+        return self.engine.map(partial(_open, work), [each for each in self.stretches if each().last >= day])
+
+
+class InMemory(NamedTuple):
+    """A history as an archive of one stretch."""
+
+    history: History
+    engine: Engine = Engine()
+
+    @property
+    def flights(self) -> Flights:
+        return self.history.flights
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        return [self]
+
+    def each(self, work: Callable[[Stretch], R], since: int = -NEVER) -> Iterator[R]:
+        yield work(self)
+
+
+def as_archive(past: History | Archive) -> Archive | InMemory:
+    return InMemory(past) if isinstance(past, History) else past
+
+
+@dataclass(frozen=True)
+class Filed:
+    flight_files: Callable[[], list[Path]]
+    weather_files: Callable[[], list[Path]]
+    first: date
+    last: date
+
+    @cached_property
+    def flights(self) -> Flights:
+        return Flights.of(records_of_frame(self._read(self.flight_files(), "flight_date", timedelta(), timedelta())))
+
+    @cached_property
+    def history(self) -> History:
+        weather = self._read(files, "time", *REACH) if (files := self.weather_files()) else None
+        return History(self._read(self.flight_files(), "flight_date", *REACH), weather)
+
+    def _read(self, files: list[Path], when: str, before: timedelta, after: timedelta) -> pl.DataFrame:
+        within = pl.col(when).cast(pl.Date).is_between(self.first - before, self.last + after)
+        return pl.scan_parquet(files).filter(within).collect()
+
+
+def _open(work: Callable[[Stretch], R], stretch: Callable[[], Stretch]) -> R:
+    """What a stretch has read is let go as soon as the work is done."""
+    return work(stretch())

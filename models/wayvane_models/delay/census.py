@@ -1,0 +1,69 @@
+"""When an archive's flights were due. That decides where to split them, and what share of them to draw."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wayvane_models.delay.archive import Stretch
+from wayvane_models.delay.flights import Flights
+from wayvane_models.delay.timeline import paired
+from wayvane_models.delay.units import DAY, NEVER, Floats, Ints
+
+TEST_SHARE, LONGEST_TEST = 0.25, 90 * DAY
+FOLDS = 6
+
+
+@dataclass(frozen=True)
+class Census:
+    minutes: Ints
+    arrivals: Ints
+    """How many of the flights that were due to leave in each minute arrived."""
+    flights: int
+    """With an outcome."""
+    first_landed: int
+    last_settled: int
+
+    @classmethod
+    def of(cls, stretch: Stretch) -> Self:
+        flights = stretch.flights
+        settled = flights.settled[flights.settled < NEVER]
+        due = np.unique(flights.due[flights.landed < NEVER], return_counts=True)
+        return cls(*due, len(settled), int(flights.landed.min(initial=NEVER)), int(settled.max(initial=-NEVER)))
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        minutes, arrivals, flights, first, last = zip(*(vars(part).values() for part in parts), strict=True)
+        order = np.concatenate(minutes).argsort()
+        return cls(np.concatenate(minutes)[order], np.concatenate(arrivals)[order], sum(flights), min(first), max(last))
+
+    def arrived(self, since: int = -NEVER) -> int:
+        return int(self.arrivals[self.minutes >= since].sum())
+
+    def folds(self) -> "Folds":
+        split = max(int(self._moments(np.array(1 - TEST_SHARE))), int(self.minutes[-1]) - LONGEST_TEST)
+        earlier = 1 - self.arrived(split) / self.arrived()
+        return Folds(self._moments(earlier * np.arange(1, FOLDS - 1) / (FOLDS - 1)) // DAY, split)
+
+    def _moments(self, shares: Floats) -> Ints:
+        return self.minutes[self.arrivals.cumsum().searchsorted(shares * self.arrived())]
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Runs of time. The last holds the flights whose outcome was not known at the split, which judge the others."""
+
+    last_days: Ints
+    split: int
+
+    def of(self, flights: Flights) -> Ints:
+        return np.where(flights.settled > self.split, FOLDS - 1, self.last_days.searchsorted(flights.flight_date))
+
+
+def lots(flights: Flights, *purpose: int) -> Floats:
+    """A random number from 0 to 1 for each flight, from its own hash: however flights are dealt out, it is the same."""
+    bits = paired(flights.service, flights.flight_date)
+    for number in (*purpose, 0):
+        bits = paired(bits ^ bits >> 29 & (1 << 35) - 1, number)
+    return (bits >> 11) / 2**53 + 0.5
