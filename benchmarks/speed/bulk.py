@@ -102,6 +102,7 @@ def starting(bench: Bench) -> Iterator[Row]:
             return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])) // 1024
 
         yield {"what": "a server, until ready", "s": time.perf_counter() - began, "MB": megabytes()}
+        time.sleep(4)
         with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
             for endpoint in ENDPOINTS.values():
                 seconds = timed(

@@ -1,5 +1,6 @@
 """XGBoost's trees, walked by a compiled loop: its own predictor takes 100 µs to start, and a second to import."""
 
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -19,7 +20,7 @@ class Booster:
     """Holds XGBoost's JSON model of one numeric target, and predicts its margin."""
 
     def __init__(self, raw: bytes) -> None:
-        self.raw = raw
+        self.packed = zlib.compress(raw, 1)
         learner = orjson.loads(raw)["learner"]
         (base,) = orjson.loads(learner["learner_model_param"]["base_score"])
         self.base = float(np.log(base / (1 - base)) if learner["objective"]["name"] == "reg:logistic" else base)
@@ -44,7 +45,7 @@ class Booster:
         return cls(path.read_bytes())
 
     def save(self, path: Path) -> None:
-        path.write_bytes(self.raw)
+        path.write_bytes(zlib.decompress(self.packed))
 
     def predict(self, features: NDArray[Any]) -> NDArray[np.float32]:
         if features.shape[1] != self.width:

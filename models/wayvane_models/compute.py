@@ -1,7 +1,9 @@
-"""Cores and processes."""
+"""Cores, memory and processes."""
 
+import ctypes
 import multiprocessing
 import os
+import platform
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +18,12 @@ def cores() -> int:
     from joblib import cpu_count
 
     return int(os.environ.get("OMP_NUM_THREADS") or cpu_count())
+
+
+def release_memory() -> None:
+    """The GNU C library keeps what large arrays have freed, unless it is asked."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def run_apart(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:

@@ -11,8 +11,8 @@ from wayvane_models.fares import training
 from wayvane_models.fares.cases import sample_cases
 from wayvane_models.fares.dc_airfare import slices_of
 from wayvane_models.fares.history import FareHistory, day_number
+from wayvane_models.fares.keys import day_of, key_of
 from wayvane_models.fares.ladder import Ladder
-from wayvane_models.fares.quotes import day_of, key_of
 from wayvane_models.fares.simulator import SERVICES, simulate_fares
 from wayvane_models.training import Options
 

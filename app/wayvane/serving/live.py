@@ -13,6 +13,7 @@ from wayvane.serving.cache import AnswerCache
 from wayvane.serving.window import Stretch, Window
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Context, Endpoint, Reply
+from wayvane_models.compute import release_memory
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,13 @@ class Live:
     model: Any = None
     manifest: Manifest | None = None
     answers: AnswerCache = field(default_factory=AnswerCache, init=False)
+
+    def rehearse(self) -> None:
+        """Waits until the history is arranged and the compiled code is loaded, so that no request has to."""
+        history = self.window.history_for(None)
+        if self.model is not None:
+            self.window.task.rehearse(self.model, history)
+        release_memory()
 
     def in_memory(self, question: Question, now: datetime) -> bool:
         return self.window.stretch_for(*question.days(now)) is None

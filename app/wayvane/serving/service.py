@@ -32,9 +32,11 @@ class Service:
         self._tried: dict[str, tuple[str, float]] = {}
         self._refreshing = threading.Lock()
         self._follower: threading.Thread | None = None
-        self.refresh()
+        self.refresh(starting=True)
+        for live in self.live.values():
+            live.rehearse()
 
-    def refresh(self) -> None:
+    def refresh(self, *, starting: bool = False) -> None:
         with self._refreshing:
             store, today = self.home.observations, self.home.settings.now().date()
             changes = store.changes_after(self.revision)
@@ -43,7 +45,10 @@ class Service:
                 live = self.live[task.name]
                 if any(change.kind in task.kinds for change in changes):
                     live = replace(live, window=Window(task, store, today, live.window, changes))
-                self.live[task.name] = self._with_live_model(task, live)
+                live = self._with_live_model(task, live)
+                if live is not self.live[task.name] and not starting:
+                    live.rehearse()
+                self.live[task.name] = live
             self.revision = changes[-1].revision if changes else self.revision
 
     @contextmanager

@@ -1,7 +1,9 @@
 """The stored rows that a task keeps in memory, so that a request about the present needs no SQL."""
 
+import io
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
@@ -37,14 +39,14 @@ class Window:
             start = min(span[1], today) - SLACK - task.reach[0]
             self.start = start if start > span[0] else None
         if before and (before.start or date.min) <= (self.start or date.min):
-            self.frames: Mapping[str, pl.DataFrame] = {
-                kind: self._updated(kind, before.frames[kind], changes) for kind in task.kinds
-            }
+            frames = {kind: self._updated(kind, pl.read_parquet(rows), changes) for kind, rows in before.packed.items()}
         else:
-            self.frames = {kind: store.read(kind, self.start) for kind in task.kinds}
-        self.history = task.history(self.frames)
+            frames = {kind: store.read(kind, self.start) for kind in task.kinds}
+        self.packed: dict[str, bytes] = {kind: _packed(frame) for kind, frame in frames.items()}
+        """The rows, for the next window."""
+        self._arranged = _in_a_thread(task.history, frames)  # a server that is starting loads its models meanwhile
         self.simulated = store.simulated(task.kinds)
-        self.newest, self.step = _rhythm(self.frames)
+        self.newest, self.step = _rhythm(frames)
         self._older = lru_cache(STRETCHES_KEPT)(lambda stretch: _history_of(task, store, stretch))
         self._loading = threading.Lock()
 
@@ -56,7 +58,7 @@ class Window:
 
     def history_for(self, stretch: Stretch | None) -> Any:
         if stretch is None:
-            return self.history
+            return self._arranged.result()
         with self._loading:
             return self._older(stretch)
 
@@ -67,6 +69,18 @@ class Window:
             last = max(change.last_day for change in touched)
             frame = pl.concat([frame.filter(day < first), self.store.read(kind, first, last), frame.filter(day > last)])
         return frame.filter(day >= start).rechunk()
+
+
+def _packed(frame: pl.DataFrame) -> bytes:
+    frame.write_parquet(file := io.BytesIO(), compression="lz4", statistics=False)
+    return file.getvalue()
+
+
+def _in_a_thread(work: Callable[[Any], Any], given: Any) -> Future[Any]:
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(work, given)
+    thread.shutdown(wait=False)
+    return future
 
 
 def _history_of(task: Task[Any, Any], store: Observations, stretch: Stretch) -> Any:

@@ -99,5 +99,7 @@ class Task(Generic[H, M]):
     demo_is_simulated: bool = True
     reach: tuple[timedelta, timedelta] | None = None
     """How far before and after a question's `days` its answer reads stored rows. None: all of them."""
+    rehearse: Callable[[M, H], object] = lambda model, history: None
+    """Makes a forecast that nobody needs, to load the compiled code."""
     settings: tuple[str, ...] = ()
     """The names that `wayvane train --set` takes."""

@@ -13,7 +13,7 @@ from wayvane_models.advice.policy import Outlook, Policy
 from wayvane_models.advice.scoring import Record
 from wayvane_models.evidence import is_more_than_luck
 from wayvane_models.fares.history import FareHistory, date_of
-from wayvane_models.fares.quotes import departure_of
+from wayvane_models.fares.keys import departure_of
 from wayvane_models.portable import Portable
 from wayvane_models.training import Options, Table
 

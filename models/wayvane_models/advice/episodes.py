@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from wayvane_models.advice.features import LONGEST_WAIT
 from wayvane_models.fares.cases import Cases, Prices
-from wayvane_models.fares.quotes import Ints, Quotes, day_of, lead_of, series_of
+from wayvane_models.fares.keys import Ints, day_of, lead_of, series_of
+from wayvane_models.fares.quotes import Quotes
 
 GONE_COST = 1.25
 """Times the last quote: what a traveller is taken to pay elsewhere when the flight is gone at the deadline."""

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from wayvane_models.fares.cases import Cases
-from wayvane_models.fares.features import Features, columns, features_of, mean, quantiles
-from wayvane_models.fares.quotes import NEXT_DEPARTURE, SAME_LEAD, Floats, Ints
+from wayvane_models.fares.features import Features, columns, features_of
+from wayvane_models.fares.keys import NEXT_DEPARTURE, SAME_LEAD, Floats, Ints
+from wayvane_models.fares.summaries import mean, quantiles
 
 LONGEST_WAIT = 60
 """More time to wait is never worse, so a longer wait is judged as this one."""

@@ -6,8 +6,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from wayvane_models.advice.episodes import Episodes
+from wayvane_models.fares.keys import Floats
 from wayvane_models.fares.networks import Perceptron, Standardise, batches, descend
-from wayvane_models.fares.quotes import Floats
 from wayvane_models.portable import Portable
 
 MEMBERS, WIDTH = 3, 64

@@ -9,8 +9,8 @@ from wayvane_models.advice.episodes import Waits
 from wayvane_models.advice.features import position_of
 from wayvane_models.compute import run_apart
 from wayvane_models.fares.cases import Cases
+from wayvane_models.fares.keys import Floats
 from wayvane_models.fares.levels import on_levels
-from wayvane_models.fares.quotes import Floats
 from wayvane_models.portable import Portable
 
 

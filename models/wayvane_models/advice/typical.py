@@ -1,12 +1,15 @@
-""" "Did I pay too much?": a price among those of the last eight weeks' departures at the same lead."""
+"""Whether a price is high: where it stands among those of the last eight weeks' departures at the same lead."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from wayvane_models.fares.features import BESIDE
-from wayvane_models.fares.quotes import NEXT_SERIES, SAME_LEAD, Quotes
+from wayvane_models.fares.keys import SAME_LEAD, Ints
+from wayvane_models.fares.quotes import Quotes, prices_at
+from wayvane_models.fares.records import FRESH_DAYS
 
 EARLIER = -np.arange(1, 57) * SAME_LEAD
 ENOUGH, FEWEST = 12, 4
@@ -21,13 +24,18 @@ class Standing(NamedTuple):
 
 def standing_of(price: float, quotes: Quotes, peers: Sequence[int], key: int) -> Standing | None:
     """Among the `peers` series. With few earlier departures, today's prices of the nearest ones count too."""
-    keys = np.array(peers)[:, None] * NEXT_SERIES + key % NEXT_SERIES
-    prices = quotes.price[quotes.find(keys + EARLIER, within=3)].ravel()
-    if np.count_nonzero(prices > 0) < ENOUGH:
-        prices = np.append(prices, quotes.price[quotes.find(keys + BESIDE)])
-    prices = np.sort(prices[prices > 0])
+    prices = _known(quotes, peers, key, EARLIER, within=3)
+    if len(prices) < ENOUGH:
+        prices = sorted(prices + _known(quotes, peers, key, BESIDE, within=FRESH_DAYS))
     if len(prices) < FEWEST:
         return None
-    low, high = float(prices[len(prices) // 4]), float(prices[-1 - len(prices) // 4])
-    percentile = round(50 * int(prices.searchsorted(price) + prices.searchsorted(price, "right")) / len(prices))
+    low, high = prices[len(prices) // 4], prices[-1 - len(prices) // 4]
+    percentile = round(50 * (bisect_left(prices, price) + bisect_right(prices, price)) / len(prices))
     return Standing("low" if price < low else "high" if price > high else "typical", (low, high), percentile)
+
+
+def _known(quotes: Quotes, peers: Sequence[int], key: int, offsets: Ints, within: int) -> list[float]:
+    prices = np.empty(len(peers) * len(offsets))
+    prices = prices[: prices_at(quotes.index, quotes.price, np.array(peers), key, offsets, within, prices)]
+    prices.sort()
+    return prices.tolist()

@@ -74,7 +74,9 @@ def grade(
     asked = records_of_frame(as_polars(flights))
     grades = Grades.of(model, history, asked, np.full(len(flights), minutes), is_lead, method)
     each = pl.selectors.starts_with("probability_")
-    graded = grades.table().select("grade", pl.concat_arr(each).alias("probabilities"), ~each - pl.selectors.by_name("grade"))
+    graded = grades.table().select(
+        "grade", pl.concat_arr(each).alias("probabilities"), ~each - pl.selectors.by_name("grade")
+    )
     rows = pl.DataFrame({"row": np.arange(len(flights))})
     return rows.join(graded.with_columns(row=grades.rows), on="row", how="left", maintain_order="left").drop("row")
 

@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane_models.fares.quotes import FRESH_DAYS, Floats, Ints, Quotes, day_of, lead_of, series_of
+from wayvane_models.fares.keys import Floats, Ints, day_of, lead_of, series_of
+from wayvane_models.fares.quotes import Quotes
+from wayvane_models.fares.records import FRESH_DAYS
 
 HORIZON = 14
 FURTHEST = HORIZON + FRESH_DAYS

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from wayvane_models.compute import run_apart
 from wayvane_models.fares.cases import Cases
 from wayvane_models.fares.external import calendar_of, names_of
-from wayvane_models.fares.features import mean
+from wayvane_models.fares.keys import NEXT_DEPARTURE, Floats, Ints, day_of
 from wayvane_models.fares.method import Guess
-from wayvane_models.fares.quotes import NEXT_DEPARTURE, Floats, Ints, Quotes, day_of
+from wayvane_models.fares.quotes import Quotes
+from wayvane_models.fares.summaries import mean
 from wayvane_models.portable import Portable
 
 LEADS, WEEK = 40, 7

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from wayvane_models.compute import cores
 from wayvane_models.fares.dc_airfare import OUTPUT_LEAD, Inputs
 from wayvane_models.fares.external import BUCKETS
-from wayvane_models.fares.quotes import Floats
+from wayvane_models.fares.keys import Floats
 from wayvane_models.portable import Portable
 
 KERNELS = ((1, 3), (3, 1), (1, 5), (5, 1), (3, 3))

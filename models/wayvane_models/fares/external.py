@@ -7,7 +7,8 @@ import numpy as np
 
 from wayvane_models.calendars import holidays_in
 from wayvane_models.fares.history import date_of
-from wayvane_models.fares.quotes import Floats, Ints, Label, Quotes, departure_of, series_of
+from wayvane_models.fares.keys import Floats, Ints, departure_of, series_of
+from wayvane_models.fares.quotes import Label, Quotes
 
 BUCKETS = 512
 HOLIDAY_REACH = 8

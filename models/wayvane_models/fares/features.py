@@ -8,15 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wayvane_models.fares.cases import Cases
-from wayvane_models.fares.quotes import (
-    NEXT_DEPARTURE,
-    SAME_LEAD,
-    Floats,
-    Ints,
-    Quotes,
-    departure_of,
-    lead_of,
-)
+from wayvane_models.fares.keys import NEXT_DEPARTURE, SAME_LEAD, Floats, Ints, departure_of, lead_of
+from wayvane_models.fares.quotes import Quotes
+from wayvane_models.fares.summaries import mean, quantiles
 
 BACK = np.arange(28)
 BESIDE = np.array([-14, -7, -6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 6, 7, 14]) * NEXT_DEPARTURE
@@ -47,7 +41,7 @@ def features_of(cases: Cases) -> Features:
     first, run = cases.starts
     now = np.log(cases.prices).astype(np.float32)[:, None]
     around = cases.quotes.find(cases.keys[first, None] + OFFSETS)
-    of_starts = _of_starts(cases.quotes, cases.keys[first], cases.quotes.log[around] - now[first])
+    of_starts = _of_starts(cases.quotes, cases.keys[first], cases.quotes.log.take(around) - now[first])
     of_cases = _of_cases(cases.quotes, cases.keys[:, None], now, cases.ahead[:, None])
     return Features(np.hstack([columns(of_starts)[run], columns(of_cases)]), around)
 
@@ -156,19 +150,3 @@ def _tamed(values: Floats) -> Floats:
 
 def columns(features: list[Any]) -> Floats:
     return np.array(features, np.float32).T
-
-
-def mean(values: Floats, weights: Any = None) -> Floats:
-    """Along the last axis, of what is known."""
-    known = values == values
-    values, shares = np.where(known, values, 0), known
-    if weights is not None:
-        values, shares = values * weights, known * weights
-    total = shares.sum(-1, dtype=np.float32)
-    return values.sum(-1) / np.where(total > 0, total, np.nan)
-
-
-def quantiles(values: Floats, *levels: float) -> Floats:
-    """Of each row's known values, a row for each level."""
-    places = (np.array(levels)[:, None] * ((values == values).sum(1) - 1) + 0.5).astype(int)
-    return np.sort(values)[np.arange(len(values)), places]

@@ -1,15 +1,19 @@
 """All known fares: the flights' series, the lowest fares of their routes and airlines, and their names."""
 
 import math
+import sys
 from bisect import bisect_right
 from datetime import date, timedelta
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
-from wayvane_models.fares.identity import identified
-from wayvane_models.fares.quotes import RECORD, Label, Quotes, with_gone_flights
+from wayvane_models.fare_identity import identified
+from wayvane_models.fares.keys import day_of, key_of, series_of
+from wayvane_models.fares.quotes import Label, Quotes
+from wayvane_models.fares.records import NO_HOUR, Records
 from wayvane_models.frames import Frame, as_polars
 
 LOOKBACK = 70
@@ -31,7 +35,7 @@ class Flight(NamedTuple):
     flight: str
     of_route: int
     of_airline: int
-    days: list[int]
+    days: tuple[int, ...]
     """On which it was quoted."""
 
     def last_quoted(self, by: int) -> int:
@@ -61,33 +65,25 @@ class FareHistory:
         spellings = spellings.hstack(flights.select(series=pl.struct(names).rank("dense").cast(pl.Int64) - 1))
         flights = _with_groups(flights.unique().sort(names).with_row_index("series").cast({"series": pl.Int64}))
 
-        price = pl.when(pl.col("price") > 0, ~pl.col("sold_out").fill_null(False)).then("price")
-        records = (
-            fares.filter(price.is_not_null() | pl.col("sold_out"))
-            .join(spellings, on=names)
-            .group_by(
-                "series",
-                departure=pl.col("departure_date").cast(pl.Int64),
-                day=pl.col("query_date").cast(pl.Int64),
-            )
-            .agg(price=price.min(), hour=pl.col("departure_time").str.head(2).cast(pl.Int8).max())
-            .with_columns(flights=pl.col("price").is_not_null())
-            .select(RECORD.names())
-            .cast(RECORD)
-        )
-        days = records.group_by("series").agg(days=pl.col("day").unique().sort())
-        self.flights = [Flight(**row) for row in flights.join(days, on="series").sort("series").iter_rows(named=True)]
+        records = _records(fares.lazy().join(spellings.lazy(), on=names)).lowest(np.maximum)
+        days = pl.DataFrame({"series": series_of(records.keys), "day": day_of(records.keys)})
+        days = days.group_by("series").agg(days=pl.col("day").unique().sort())
+        self.flights = list(map(_flight, flights.join(days, on="series").sort("series").select(Flight._fields).rows()))
         self.by_route: dict[tuple[str, str], list[Flight]] = {}
         for flight in self.flights:
             self.by_route.setdefault((flight.origin, flight.destination), []).append(flight)
         self.places = {place for route in self.by_route for place in route}
-        self.days: list[int] = records["day"].unique().sort().to_list()
+        self.days = sorted({day for flight in self.flights for day in flight.days})
 
         named = pl.concat([flights.select("of_route", *Label._fields, id=name) for name in ("series", *GROUPS)])
         named = named.unique("id", keep="first").sort("id")
-        route, labels = named["of_route"].to_numpy(), list(map(Label._make, named.select(Label._fields).rows()))
-        records = with_gone_flights(pl.concat([records, _lowest_fares(records, flights)]), route)
-        self.quotes = Quotes(records, route, labels)
+        route = named["of_route"].to_numpy(writable=True)
+        labels = [Label(*map(sys.intern, names)) for names in named.select(Label._fields).iter_rows()]
+        parts, first = [records], len(flights)
+        for name in GROUPS:
+            parts.append(records.of_groups(group := flights[name].to_numpy(), first))
+            first = max(first, group.max(initial=0) + 1)
+        self.quotes = Quotes(Records.joined(parts).with_gone_flights(route), route, labels)
         self.lowest_of = lru_cache(64)(self.quotes.lowest_of)
 
     def day_before_last(self, share: float, most_days: int) -> int:
@@ -105,8 +101,27 @@ def _with_groups(flights: pl.DataFrame) -> pl.DataFrame:
     return flights
 
 
-def _lowest_fares(records: pl.DataFrame, flights: pl.DataFrame) -> pl.DataFrame:
-    members = pl.concat([flights.select("series", group=name) for name in GROUPS]).unique()
-    grouped = records.join(members.filter(pl.col("group") >= len(flights)), on="series")
-    lowest = grouped.group_by("group", "departure", "day").agg(pl.min("price"), pl.sum("flights"), pl.max("hour"))
-    return lowest.rename({"group": "series"}).cast(RECORD)
+def _records(fares: pl.LazyFrame) -> Records:
+    price = pl.when(pl.col("price") > 0, ~pl.col("sold_out").fill_null(False)).then("price").cast(pl.Float64)
+    columns = fares.filter(price.is_not_null() | pl.col("sold_out")).select(
+        "series",
+        pl.col("departure_date", "query_date").cast(pl.Int32),
+        price,
+        price.is_not_null().cast(pl.Int16).alias("flights"),
+        pl.col("departure_time").str.head(2).cast(pl.Int8).fill_null(NO_HOUR),
+    )
+    series, departure, day, *values = (column.to_numpy() for column in columns.collect(engine="streaming"))
+    return Records(key_of(series, departure, day), *values)
+
+
+def _flight(row: tuple[Any, ...]) -> Flight:
+    """Thousands of flights share their few names and days."""
+    *names, days = row
+    return Flight._make(
+        [*(sys.intern(name) if isinstance(name, str) else name for name in names), _shared(tuple(days))]
+    )
+
+
+@lru_cache(1024)
+def _shared(days: tuple[int, ...]) -> tuple[int, ...]:
+    return days

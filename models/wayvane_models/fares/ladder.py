@@ -12,9 +12,9 @@ from wayvane_models.boosting import Booster
 from wayvane_models.compute import cores, run_apart
 from wayvane_models.fares.cases import NEAR_LEAD, Cases
 from wayvane_models.fares.features import features_of, matrix_of
+from wayvane_models.fares.keys import Floats
 from wayvane_models.fares.levels import on_levels
 from wayvane_models.fares.method import Everywhere, Guess
-from wayvane_models.fares.quotes import Floats
 from wayvane_models.portable import Portable
 
 _RISES = [

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayvane_models.fares.cases import Cases, Prices
-from wayvane_models.fares.quotes import Floats
+from wayvane_models.fares.keys import Floats
 
 
 class Guess(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wayvane_models.fares.quotes import Floats
+from wayvane_models.fares.keys import Floats
 
 BATCH = 512
 FEWEST_STEPS = 400

@@ -7,9 +7,10 @@ import numpy as np
 
 from wayvane_models.fares.cases import Cases, Prices
 from wayvane_models.fares.external import calendar_of
-from wayvane_models.fares.features import BESIDE, OFFSETS, columns, quantiles
+from wayvane_models.fares.features import BESIDE, OFFSETS, columns
+from wayvane_models.fares.keys import SAME_LEAD, Floats
 from wayvane_models.fares.method import Guess
-from wayvane_models.fares.quotes import SAME_LEAD, Floats
+from wayvane_models.fares.summaries import quantiles
 
 WEEKS_BACK = -7 * SAME_LEAD * np.arange(1, 5)
 SHOWN = np.concatenate([-np.arange(15), BESIDE, WEEKS_BACK])

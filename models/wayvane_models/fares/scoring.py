@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from wayvane_models.fares.cases import NEAR_LEAD, Cases, Prices
-from wayvane_models.fares.quotes import day_of
+from wayvane_models.fares.keys import day_of
 from wayvane_models.training import ERRORS, Row, Table, share
 
 

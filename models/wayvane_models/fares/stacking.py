@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from wayvane_models.boosting import Booster
 from wayvane_models.compute import cores
+from wayvane_models.fare_identity import ECONOMY
 from wayvane_models.fares.cases import NEAR_LEAD, Cases
-from wayvane_models.fares.identity import ECONOMY
+from wayvane_models.fares.keys import Floats, day_of, series_of
 from wayvane_models.fares.method import Guess
 from wayvane_models.fares.plain_prices import guess_from, plain_inputs
-from wayvane_models.fares.quotes import Floats, day_of, series_of
 from wayvane_models.portable import Portable
 
 FOLDS, MOST_CASES, CLIPPED = 5, 60_000, 0.005

@@ -8,7 +8,7 @@ import polars as pl
 from wayvane_models.fares.cases import Cases
 from wayvane_models.fares.forecaster import Forecaster
 from wayvane_models.fares.history import FareHistory, day_number
-from wayvane_models.fares.quotes import day_of, departure_of, lead_of, series_of
+from wayvane_models.fares.keys import day_of, departure_of, lead_of, series_of
 
 NAMES = ("origin", "destination", "airline", "flight", "cabin", "nights", "currency")
 

@@ -14,9 +14,9 @@ from wayvane_models.fares.cases import Cases, Prices, sample_cases
 from wayvane_models.fares.dc_airfare import WEEK, DcAirfare, DcAirfareAblated
 from wayvane_models.fares.forecaster import METHODS, Forecaster
 from wayvane_models.fares.history import FareHistory, date_of, day_number
+from wayvane_models.fares.keys import departure_of
 from wayvane_models.fares.ladder import Ladder
 from wayvane_models.fares.method import Method, Unchanged
-from wayvane_models.fares.quotes import departure_of
 from wayvane_models.fares.regressions import regressions
 from wayvane_models.training import Options, Table, Trained, TrainingError, as_details
 

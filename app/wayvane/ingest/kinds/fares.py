@@ -3,7 +3,7 @@
 import polars as pl
 
 from wayvane.ingest.kind import Cell, Check, Column, Kind
-from wayvane_models.fares.identity import ONE_WAY, identified
+from wayvane_models.fare_identity import ONE_WAY, identified
 
 price, sold_out, flight, nights = pl.col("price"), pl.col("sold_out"), pl.col("flight"), pl.col("nights")
 stay = (pl.col("return_date") - pl.col("departure_date")).dt.total_days()

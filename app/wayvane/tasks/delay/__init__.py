@@ -1,6 +1,6 @@
 """Delay grades."""
 
-from wayvane.tasks.delay.answers import answer_rows, respond
+from wayvane.tasks.delay.answers import answer_rows, rehearse, respond
 from wayvane.tasks.delay.bulk import respond_in_bulk
 from wayvane.tasks.delay.demo import new_york_flights
 from wayvane.tasks.delay.schemas import DelayAnswer, DelayQuestion
@@ -41,6 +41,7 @@ TASK = Task(
     ),
     demo=lambda today: new_york_flights(),
     demo_is_simulated=False,
+    rehearse=rehearse,
     reach=REACH,
     settings=tuple(DEFAULTS),
 )

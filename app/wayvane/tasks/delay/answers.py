@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,12 @@ def respond(questions: Sequence[DelayQuestion], context: DelayContext) -> list[R
         except Problem as problem:
             replies.update(dict.fromkeys(group, problem))
     return [replies[place] for place in range(len(questions))]
+
+
+def rehearse(model: DelayModel, history: History) -> None:
+    flight = {"flight_date": "2000-01-01", "carrier": "ZZ", "flight_number": "1", "origin": "JFK", "destination": "LAX"}
+    question = DelayQuestion.model_validate(flight | {"sched_dep": "12:00", "sched_arr": "15:00", "explain": True})
+    respond([question], Context("delay", history, model, datetime(1999, 1, 1)))
 
 
 def trained_method(name: str | None, model: DelayModel) -> str:

@@ -20,5 +20,6 @@ TASK = Task(
     score=lambda model, history, since: training.score(model.forecaster, history, since),
     endpoints=(predict.ENDPOINT, advice.ENDPOINT),
     demo=lambda today: {"fares": simulate_fares(today)},
+    rehearse=models.rehearse,
     reach=(timedelta(LOOKBACK), timedelta(0)),
 )

@@ -20,7 +20,9 @@ from wayvane_models.advice.policy import Outlook
 from wayvane_models.advice.typical import standing_of
 from wayvane_models.fares.cases import Cases
 from wayvane_models.fares.history import date_of, day_number
-from wayvane_models.fares.quotes import FRESH_DAYS, NEXT_DEPARTURE, Quotes, key_of
+from wayvane_models.fares.keys import NEXT_DEPARTURE, key_of, last_days
+from wayvane_models.fares.quotes import Quotes
+from wayvane_models.fares.records import FRESH_DAYS
 
 METHOD, BASELINE = "stopping", "buy-now"
 CHART_DAYS = 60
@@ -93,8 +95,8 @@ def _begin(question: AdviceRequest, context: FareContext, waiting: dict[Quotes, 
 
 def _price_facts(question: AdviceRequest, selection: Selection, key: int, as_of: int) -> dict[str, Any]:
     quotes = selection.quotes
-    start, end = quotes.keys.searchsorted((key - CHART_DAYS, key + 1)).tolist()
-    seen = list(zip((quotes.keys[start:end] - key + as_of).tolist(), quotes.price[start:end].tolist(), strict=True))
+    start, end = last_days(quotes.index, key, CHART_DAYS)
+    seen = list(zip((quotes.keys[start:end] - (key - as_of)).tolist(), quotes.price[start:end].tolist(), strict=True))
     quoted_on, stored = seen[-1] if seen and seen[-1][0] >= as_of - FRESH_DAYS else (selection.last_quoted, None)
     price = question.price or stored
     if price is None or not price > 0:

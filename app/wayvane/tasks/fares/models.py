@@ -4,12 +4,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from wayvane.tasks.task import Context
 from wayvane_models.advice import adviser
 from wayvane_models.advice.adviser import Adviser
+from wayvane_models.advice.typical import standing_of
 from wayvane_models.fares import training
+from wayvane_models.fares.cases import Cases
 from wayvane_models.fares.forecaster import Forecaster
 from wayvane_models.fares.history import FareHistory
+from wayvane_models.fares.keys import last_days, series_of
 from wayvane_models.training import Options, Table, Trained, as_details
 
 
@@ -46,3 +51,12 @@ def train(history: FareHistory, options: Options) -> Trained[FareModels]:
 
 def backtest(history: FareHistory, options: Options) -> list[Table]:
     return training.backtest(history, options) + adviser.backtest(history, options)[1]
+
+
+def rehearse(models: FareModels, history: FareHistory) -> None:
+    quotes = history.quotes
+    for record in np.flatnonzero(quotes.price > 0)[:1]:
+        cases, key = Cases.of_records(quotes, np.array([record]), np.ones(1, int)), int(quotes.keys[record])
+        models.forecaster.forecast(cases)
+        standing_of(1, quotes, [series_of(key)], key)
+        last_days(quotes.index, key, 1)

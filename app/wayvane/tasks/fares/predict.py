@@ -17,7 +17,8 @@ from wayvane.tasks.task import Endpoint, Reply
 from wayvane_models.fares.cases import HORIZON, Cases
 from wayvane_models.fares.forecaster import METHODS
 from wayvane_models.fares.history import date_of, day_number
-from wayvane_models.fares.quotes import NEXT_DEPARTURE, Quotes, day_of, key_of
+from wayvane_models.fares.keys import NEXT_DEPARTURE, day_of, key_of
+from wayvane_models.fares.quotes import Quotes
 
 FURTHEST_DEPARTURE = 370
 

@@ -1,20 +1,23 @@
 """Which series of quotes a question is about."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from functools import cache
+from itertools import product
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
 from wayvane.errors import Invalid, Unknown
 from wayvane.tasks.schemas import Clock, Day, Name, Question
+from wayvane_models.fare_identity import ECONOMY, ONE_WAY, cabin_named
 from wayvane_models.fares.history import LOOKBACK, FareHistory, Flight, date_of, day_number
-from wayvane_models.fares.identity import ECONOMY, ONE_WAY, cabin_named
-from wayvane_models.fares.quotes import FRESH_DAYS, Quotes
+from wayvane_models.fares.quotes import Quotes
+from wayvane_models.fares.records import FRESH_DAYS
 from wayvane_models.flight_numbers import split_flight_number
 
 Places = Name | Annotated[list[Name], Field(min_length=1, max_length=10)]
+Ends = tuple[list[str], list[str]]
 
 
 class FareQuestion(Question):
@@ -53,64 +56,61 @@ class Selection(NamedTuple):
 
 
 def select(question: FareQuestion, history: FareHistory, as_of: int) -> Selection:
-    origins, destinations = (_airports(places, history) for places in (question.origin, question.destination))
+    ends = _airports(question.origin, history), _airports(question.destination, history)
     on_route = [
-        flight
-        for origin in origins
-        for destination in destinations
-        for flight in history.by_route.get((origin, destination), ())
-        if flight.days[0] <= as_of
+        flight for route in product(*ends) for flight in history.by_route.get(route, ()) if flight.days[0] <= as_of
     ]
-    route = f"from {'/'.join(origins)} to {'/'.join(destinations)}"
     if not on_route:
         raise NoHistory(
-            f"No fares {route} are stored for the {LOOKBACK} days up to {date_of(as_of)}. "
+            f"No fares {_route(ends)} are stored for the {LOOKBACK} days up to {date_of(as_of)}. "
             "Import some, or see GET /data for the stored routes."
         )
-
-    def narrowed(flights: list[Flight], what: str, of: Callable[[Flight], str], wanted: str) -> list[Flight]:
-        if matching := [flight for flight in flights if of(flight) == wanted]:
-            return matching
-        raise NoHistory(
-            f"No such fares {route} have the {what} {wanted!r}. Those stored have: {_listed(map(of, flights))}."
-        )
-
-    flights = narrowed(on_route, "cabin", lambda flight: flight.cabin, cabin_named(question.cabin))
-    flights = rivals = narrowed(flights, "nights", lambda flight: _stay(flight.nights), _stay(question.nights))
+    flights = _narrowed(on_route, "cabin", cabin_named(question.cabin), ends)
+    flights = rivals = _narrowed(flights, "nights", ONE_WAY if question.nights is None else question.nights, ends)
     prefix, number = split_flight_number(question.flight_number) if question.flight_number else (None, None)
     # A prefix is the airline's code, which is no help where airlines are stored by name.
     if airline := question.airline or (prefix if any(0 < len(flight.airline) <= 3 for flight in flights) else None):
-        flights = narrowed(flights, "airline", lambda flight: flight.airline, airline.upper())
+        flights = _narrowed(flights, "airline", airline.upper(), ends)
     if named := number or question.departure_time:
-        flights = narrowed(flights, "flight", lambda flight: flight.flight, named)
+        flights = _narrowed(flights, "flight", named, ends)
     if question.currency:
-        flights = narrowed(flights, "currency", lambda flight: flight.currency, question.currency.upper())
+        flights = _narrowed(flights, "currency", question.currency.upper(), ends)
+    if len(flights) > 1:
+        flights = _current(flights, number, as_of, ends)
 
-    last_quoted = [flight.last_quoted(as_of) for flight in flights]
-    latest = max(last_quoted)
-    current = [flight for flight, day in zip(flights, last_quoted, strict=True) if day >= latest - FRESH_DAYS]
-    currency = current[0].currency
-    if any(flight.currency != currency for flight in current):
-        raise Invalid(
-            f"The fares {route} are in {_listed(flight.currency for flight in current)}. Choose one with `currency`."
-        )
-    if number and any(flight.airline != current[0].airline for flight in current):
-        raise Invalid(
-            f"Flight {number} {route} is flown by {_listed(flight.airline for flight in current)}. Name the `airline`."
-        )
-
-    flights = [flight for flight in flights if flight.currency == currency]
+    currency, latest = flights[0].currency, max([flight.last_quoted(as_of) for flight in flights])
     members = {flight.series if named else flight.of_airline if airline else flight.of_route for flight in flights}
     if len(members) > 1:
         return Selection(history.lowest_of(tuple(sorted(members))), 0, currency, latest, [0])
-    peers = [flight.series for flight in rivals if flight.of_route == flights[0].of_route] if named else list(members)
+    route = flights[0].of_route
+    peers = [flight.series for flight in rivals if flight.of_route == route] if named else list(members)
     return Selection(history.quotes, members.pop(), currency, latest, peers)
 
 
+def _narrowed(flights: list[Flight], what: str, wanted: str | int, ends: Ends) -> list[Flight]:
+    field = Flight._fields.index(what)
+    if matching := [flight for flight in flights if flight[field] == wanted]:
+        return matching
+    stored = _listed(_spelled(flight[field]) for flight in flights)
+    raise NoHistory(f"No such fares {_route(ends)} have the {what} {_spelled(wanted)!r}. Those stored have: {stored}.")
+
+
+def _current(flights: list[Flight], number: str | None, as_of: int, ends: Ends) -> list[Flight]:
+    """Those in the currency that is still being quoted. It must be one, and so must the airline of a number."""
+    last_quoted = [flight.last_quoted(as_of) for flight in flights]
+    fresh = max(last_quoted) - FRESH_DAYS
+    current = [flight for flight, day in zip(flights, last_quoted, strict=True) if day >= fresh]
+    if len(currencies := {flight.currency for flight in current}) > 1:
+        raise Invalid(f"The fares {_route(ends)} are in {_listed(currencies)}. Choose one with `currency`.")
+    if number and len(airlines := {flight.airline for flight in current}) > 1:
+        raise Invalid(f"Flight {number} {_route(ends)} is flown by {_listed(airlines)}. Name the `airline`.")
+    return [flight for flight in flights if flight.currency in currencies]
+
+
 def _airports(places: str | list[str], history: FareHistory) -> list[str]:
-    names = [places.upper()] if isinstance(places, str) else [place.upper() for place in places]
-    found = ([name] if name in history.places else _cities().get(name, [name]) for name in names)
-    return list(dict.fromkeys(airport for airports in found for airport in airports))
+    if not isinstance(places, str):
+        return list(dict.fromkeys(airport for place in places for airport in _airports(place, history)))
+    return [name] if (name := places.upper()) in history.places else _cities().get(name, [name])
 
 
 @cache
@@ -120,8 +120,12 @@ def _cities() -> dict[str, list[str]]:
     return {code: list(city["airports"]) for code, city in airportsdata.load_iata_macs().items()}
 
 
-def _stay(nights: int | None) -> str:
-    return "one-way" if nights in (None, ONE_WAY) else str(nights)
+def _route(ends: Ends) -> str:
+    return f"from {'/'.join(ends[0])} to {'/'.join(ends[1])}"
+
+
+def _spelled(value: object) -> str:
+    return "one-way" if value == ONE_WAY else str(value)
 
 
 def _listed(names: Iterable[str]) -> str:
