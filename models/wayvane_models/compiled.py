@@ -25,6 +25,8 @@ def compiled(function: F) -> F:
     numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
     try:
         return numba.njit(function, cache=True, nogil=True, **OPTIONS)  # type: ignore[call-overload]
+    except RuntimeError:  # no folder can be written to
+        return numba.njit(function, nogil=True, **OPTIONS)  # type: ignore[call-overload]
     finally:
         numba.config.CACHE_DIR = users  # type: ignore[attr-defined]
 

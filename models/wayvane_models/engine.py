@@ -19,8 +19,17 @@ LARGE_PARTS_AT_ONCE = 2
 """Whatever the number of cores, so that memory stays bounded."""
 
 
+class EngineError(RuntimeError):
+    """The engine cannot do the work; the message says why."""
+
+
 class Engine:
     name = "local"
+
+    @property
+    def fewest_parts(self) -> int:
+        """Into how many parts work is best cut, however small it is."""
+        return 1
 
     def hand_out(self, files: Sequence[Path]) -> Callable[[], list[Path]]:
         """Makes the files readable by work. What is returned tells it where they are."""

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
+from benchmarks.simulated_flights import BTS_HEADERS
 
 ZONES = {"ORD": "America/Chicago", "JFK": "America/New_York", "DEN": "America/Denver", "ATL": "America/New_York"}
 HUB, *SPOKES = ZONES
@@ -57,6 +58,18 @@ def simulated_weather():
 
 
 FLIGHTS, WEATHER = simulated_flights(), simulated_weather()
+WEEK = FLIGHTS.filter(pl.col("flight_date") < FIRST_DAY + timedelta(8))
+
+
+def as_bts(flights):
+    return flights.with_columns(pl.col("sched_dep", "sched_arr").str.replace(":", "")).drop("due").rename(BTS_HEADERS)
+
+
+def filed(folder, *frames):
+    """Each frame as a list of one Parquet file."""
+    for number, frame in enumerate(frames):
+        frame.write_parquet(folder / f"{number}.parquet")
+    return [[folder / f"{number}.parquet"] for number in range(len(frames))]
 
 
 def known_at(flights, moment):

@@ -6,11 +6,9 @@ import pytest
 from polars.testing import assert_frame_equal
 from sklearn.metrics import log_loss, roc_auc_score
 
-from tests.delay.airline import FIRST_DAY, FLIGHTS, KEY, MINUTE
+from tests.delay.airline import FIRST_DAY, FLIGHTS, KEY, MINUTE, WEEK
 from wayvane_models.delay import DelayModel, History, compare, grade, score, scoring, train
 from wayvane_models.training import ERRORS, Options, TrainingError
-
-WEEK = FLIGHTS.filter(pl.col("flight_date") < FIRST_DAY + timedelta(8))
 
 
 def skills(table, method):

@@ -2,11 +2,25 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from wayvane.cli.options import (
+    DateOrder,
+    Decimal,
+    Encoding,
+    EngineName,
+    Mapped,
+    Master,
+    SheetName,
+    SkipBadRows,
+    SparkConf,
+    engine_for,
+    given,
+    named,
+)
 from wayvane.cli.output import print_table, progress_bars
 from wayvane.errors import Invalid
 
@@ -18,12 +32,7 @@ commands = typer.Typer()
 Kind = Annotated[str, Argument(help="fares, flights, weather, flow, cards or card-totals.")]
 Files = Annotated[list[Path], Argument(help="Files, folders or archives; - is standard input.")]
 Out = Annotated[Path, Option("--out", "-o", help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file.")]
-Mapped = Annotated[list[str] | None, Option(metavar="NAME=HEADER", help="Read NAME from this column.")]
 Constants = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Give rows without a NAME this one.")]
-SheetName = Annotated[str | None, Option(help="The sheet of a workbook.")]
-DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2026.")]
-Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, for a number such as 1,234.")]
-Encoding = Annotated[str | None, Option(help="The encoding of a text file, if it is not recognised.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 First = Option(formats=["%Y-%m-%d"], metavar="DATE", help="The first day. A fare's day is its query_date.")
 Last = Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day.")
@@ -44,7 +53,7 @@ def import_(
     encoding: Encoding = None,
     sum: Annotated[bool, Option("--sum", help="Add up the rows that share a key.")] = False,
     replace: Annotated[bool, Option("--replace", help="Overwrite stored rows, to correct a mistake.")] = False,
-    skip_bad_rows: Annotated[bool, Option("--skip-bad-rows", help="Store the good rows, and list the rest.")] = False,
+    skip_bad_rows: SkipBadRows = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what was understood, and store nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -54,9 +63,9 @@ def import_(
     from wayvane.ingest.kinds import kind_named
     from wayvane.ingest.options import ImportOptions
 
-    options = ImportOptions(**_given(context, ImportOptions))
+    options = given(context, ImportOptions)
     with Home() as home, progress_bars() as progress:
-        report = import_files(home, kind_named(kind), _named(files), options, progress)
+        report = import_files(home, kind_named(kind), named(files), options, progress)
     if as_json:
         print(report.model_dump_json())
     else:
@@ -75,6 +84,9 @@ def predict(
     date_order: DateOrder = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
+    engine: EngineName = "local",
+    master: Master = None,
+    conf: SparkConf = None,
 ) -> None:
     """Answer a file of requests, one to a row, with no server."""
     from wayvane.home import Home
@@ -88,12 +100,15 @@ def predict(
     if endpoint not in known:
         raise Invalid(f"There is no endpoint called {endpoint!r}. There are: {', '.join(known)}.")
     writing.format_of(out)
-    (task, asked), options = known[endpoint], ReadOptions(**_given(context, ReadOptions))
-    with Home() as home:
+    (task, asked), options = known[endpoint], given(context, ReadOptions)
+    if engine != "local" and not asked.respond_in_bulk:
+        raise Invalid("--engine is for delay alone.")
+    with Home() as home, engine_for(engine, master, conf) as chosen:
         service = Service(home, [task])
         for refusal in service.refusals.values():
             typer.echo(refusal, err=True)
-        table = answer_files(service.live[task.name], asked, _named(files), options, home.settings.now())
+        live, cluster = service.live[task.name], None if engine == "local" else chosen
+        table = answer_files(live, asked, named(files), options, home.settings.now(), cluster=cluster)
     writing.save(table, out)
     failed = table["error"].drop_nulls()
     print(
@@ -144,14 +159,6 @@ def delete(kind: Kind, first: Annotated[datetime, First], last: Annotated[dateti
 
     with Home() as home:
         print(f"Deleted {home.observations.delete(kind_named(kind).name, first.date(), last.date()):,} rows.")
-
-
-def _given(context: typer.Context, options: Any) -> dict[str, Any]:
-    return {name: value for name, value in context.params.items() if value and name in options.model_fields}
-
-
-def _named(files: list[Path]) -> list[tuple[str, Path]]:
-    return [("standard input", Path("/dev/stdin")) if str(file) == "-" else (str(file), file) for file in files]
 
 
 def _print_report(report: "Imported") -> None:

@@ -1,15 +1,18 @@
 """Commands that train and backtest."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from wayvane.cli import options
 from wayvane.cli.output import print_table, progress_bars
 from wayvane.errors import Invalid
 
 if TYPE_CHECKING:
-    from wayvane_models.training import Options, Progress, Table
+    from wayvane.registry.artifacts import Manifest
+    from wayvane_models.training import Table
 
 commands = typer.Typer()
 
@@ -20,49 +23,70 @@ Methods = Annotated[
 Seed = Annotated[int, Option(min=0, max=2**31 - 1)]
 Tune = Annotated[bool, Option("--tune", help="Search for better settings, where the task can.")]
 Settings = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A setting of the task.")]
+Data = Annotated[list[Path] | None, Option(metavar="FILES", help="Flights to read in place of the stored ones.")]
+MORE_FILES = {"allow_extra_args": True}
+"""A shell turns `--data *.zip` into one option and more words."""
 
 
-@commands.command()
-def train(task: TaskName, method: Methods = None, seed: Seed = 0, tune: Tune = False, set: Settings = None) -> None:
-    """Backtest, fit and publish a new version. It goes live if it passes the gate."""
+@commands.command(
+    "train",
+    help="Backtest, fit and publish a new version. It goes live if it passes the gate.",
+    context_settings=MORE_FILES,
+)
+@commands.command(
+    "backtest",
+    help="Compare the methods on past data, split by time. Nothing is published.",
+    context_settings=MORE_FILES,
+)
+def train_or_backtest(
+    context: typer.Context,
+    task: TaskName,
+    method: Methods = None,
+    seed: Seed = 0,
+    tune: Tune = False,
+    set: Settings = None,
+    data: Data = None,
+    column: options.Mapped = None,
+    sheet: options.SheetName = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    skip_bad_rows: options.SkipBadRows = False,
+    engine: options.EngineName = "local",
+    master: options.Master = None,
+    conf: options.SparkConf = None,
+) -> None:
     from wayvane.home import Home
+    from wayvane.ingest.options import ImportOptions
+    from wayvane.tasks import task_named
     from wayvane.training import pipeline
-
-    with Home() as home:
-        for each in pipeline.chosen_tasks(home, task):
-            with progress_bars() as progress:
-                manifest = pipeline.train(home, each, _options(method, seed, tune, set, progress))
-            _print_report([table for table in manifest.report if not table.detail], manifest.simulated)
-            fate = "is live" if manifest.passed_gate else "is kept, but not live"
-            print(
-                *manifest.notes,
-                f"{each.name} version {manifest.version} ({manifest.method}) {fate}. {manifest.gate}",
-                sep="\n",
-            )
-
-
-@commands.command()
-def backtest(task: TaskName, method: Methods = None, seed: Seed = 0, tune: Tune = False, set: Settings = None) -> None:
-    """Compare the methods on the stored history, split by time. Nothing is published."""
-    from wayvane.home import Home
-    from wayvane.training import pipeline
-
-    with Home() as home:
-        for each in pipeline.chosen_tasks(home, task):
-            with progress_bars() as progress:
-                report = pipeline.backtest(home, each, _options(method, seed, tune, set, progress))
-            _print_report(report, home.observations.simulated(each.kinds))
-
-
-def _options(
-    methods: list[str] | None, seed: int, tune: bool, settings: list[str] | None, progress: "Progress"
-) -> "Options":
-    from wayvane.ingest.options import pairs
+    from wayvane.training.material import Setup
     from wayvane_models.training import Options
 
-    if any("=" not in setting for setting in settings or []):
-        raise Invalid("--set takes NAME=VALUE.")
-    return Options(methods or [], seed, tune, dict(pairs(settings or [])), progress)
+    settings, reading = options.settings_of("--set", set), options.given(context, ImportOptions, but="set")
+    if not data and (context.args or reading.model_fields_set):
+        raise Invalid("Files to read, and the options for reading them, go with --data.")
+    if (data or engine != "local") and (task == "all" or not task_named(task).archive):
+        raise Invalid("--data and --engine are for the delay task alone.")
+    with Home() as home:
+        tasks = [task_named(task)] if data else pipeline.chosen_tasks(home, task)
+        with options.engine_for(engine, master, conf) as chosen:
+            setup = Setup(options.named([*(data or []), *map(Path, context.args)]), reading, chosen)
+            for each in tasks:
+                with progress_bars() as progress:
+                    run = pipeline.train if context.info_name == "train" else pipeline.backtest
+                    outcome = run(home, each, Options(method or [], seed, tune, settings, progress), setup)
+                _print_report(*outcome) if isinstance(outcome, pipeline.Report) else _print_version(outcome)
+
+
+def _print_version(manifest: "Manifest") -> None:
+    _print_report([table for table in manifest.report if not table.detail], manifest.simulated)
+    fate = "is live" if manifest.passed_gate else "is kept, but not live"
+    print(
+        *manifest.notes,
+        f"{manifest.task} version {manifest.version} ({manifest.method}) {fate}. {manifest.gate}",
+        sep="\n",
+    )
 
 
 def _print_report(tables: list["Table"], simulated: bool) -> None:

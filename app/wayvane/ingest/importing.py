@@ -2,10 +2,11 @@
 
 import io
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import polars as pl
 from pydantic import BaseModel, Field
@@ -24,6 +25,8 @@ from wayvane_models.training import Progress
 BATCH_ROWS = 200_000
 LISTED = 100
 FILE = "#file"
+Parts = dict[Path, tuple[Any, Any]]
+"""The staged files, each with its first and last time."""
 
 
 class BadRow(BaseModel):
@@ -55,6 +58,10 @@ class Imported(BaseModel):
     files: list[Understood] = []
 
 
+class Store(Protocol):
+    def write(self, kind: str, batches: Iterable[pl.DataFrame], *, replace: bool, simulated: bool) -> Counter[str]: ...
+
+
 def import_files(
     home: Home,
     kind: Kind,
@@ -62,6 +69,7 @@ def import_files(
     options: ImportOptions,
     progress: Progress = lambda step, share: None,
     limit_mb: float = float("inf"),
+    into: Store | None = None,
 ) -> Imported:
     def chunks(reader: Reader) -> Iterator[tuple[Sheet, pl.DataFrame]]:
         for sheet, rows in reader.read(Unpacker(reader.scratch, limit_mb).files(named)):
@@ -70,12 +78,20 @@ def import_files(
             yield sheet, rows
         progress("Reading", 1)
 
-    return _import(home, kind, chunks, options, progress, simulated=False)
+    return _import(home, kind, chunks, options, progress, into or home.observations, simulated=False)
 
 
 def import_frame(home: Home, kind: Kind, frame: pl.DataFrame, *, simulated: bool = False) -> Imported:
     sheet = frame_sheet("the table", frame.lazy())
-    return _import(home, kind, lambda reader: reader.read_sheet(sheet), ImportOptions(), lambda *_: None, simulated)
+    return _import(
+        home,
+        kind,
+        lambda reader: reader.read_sheet(sheet),
+        ImportOptions(),
+        lambda *_: None,
+        home.observations,
+        simulated,
+    )
 
 
 def _import(
@@ -84,6 +100,7 @@ def _import(
     chunks: Callable[[Reader], Iterable[tuple[Sheet, pl.DataFrame]]],
     options: ImportOptions,
     progress: Progress,
+    store: Store,
     simulated: bool,
 ) -> Imported:
     if options.sum and not kind.counts:
@@ -97,25 +114,25 @@ def _import(
             listed = "; ".join(map(str, report.bad_rows[:5]))
             raise Invalid(
                 f"Nothing was stored, because of {report.rejected:,} bad row{'s' * (report.rejected > 1)}: {listed}. "
-                "Correct the file, or store the rest with --skip-bad-rows.",
+                "Correct the file, or take the rest with --skip-bad-rows.",
                 bad_rows=[row.model_dump() for row in report.bad_rows],
             )
         if not parts:
             return report
-        staged = pl.scan_parquet(parts)
+        staged = pl.scan_parquet(list(parts))
         times = staged.group_by(time=SHAPES[kind.name].when).len().sort("time").collect(engine="streaming")
         report.first, report.last, report.gaps = times["time"][0], times["time"][-1], _gaps(times["time"])
-        batches = _batches(kind, staged, times, options.sum, progress)
+        batches = _batches(kind, parts, times, options.sum, progress)
         if options.dry_run:
             for _ in batches:  # conflicting rows show only here
                 pass
             return report
-        counts = home.observations.write(kind.name, batches, replace=options.replace, simulated=simulated)
+        counts = store.write(kind.name, batches, replace=options.replace, simulated=simulated)
     return report.model_copy(update=counts)
 
 
-def _stage(kind: Kind, chunks: Iterable[tuple[Sheet, pl.DataFrame]], scratch: Path, report: Imported) -> list[Path]:
-    parts: list[Path] = []
+def _stage(kind: Kind, chunks: Iterable[tuple[Sheet, pl.DataFrame]], scratch: Path, report: Imported) -> Parts:
+    parts: Parts = {}
     schema = SHAPES[kind.name].schema
     for sheet, rows in chunks:
         good, bad = rows.filter(pl.col(FAULT).is_null()), rows.select(pl.col(ROW).alias("row"), FAULT).drop_nulls(FAULT)
@@ -126,22 +143,22 @@ def _stage(kind: Kind, chunks: Iterable[tuple[Sheet, pl.DataFrame]], scratch: Pa
         listed = bad.head(LISTED - len(report.bad_rows)).unnest(FAULT)
         report.bad_rows += [BadRow(file=sheet.name, **row) for row in listed.iter_rows(named=True)]
         if len(tidied):
-            parts.append(scratch / f"{len(parts)}.parquet")
             # In the order of time, so that a batch reads only the row groups that it needs.
             in_order = tidied.sort(SHAPES[kind.name].when, maintain_order=True)
             in_order.write_parquet(part := io.BytesIO(), compression="lz4", row_group_size=CHUNK_ROWS // 10)
-            parts[-1].write_bytes(part.getbuffer())  # Polars would not report a full disk as an OSError
+            path, times = scratch / f"{len(parts)}.parquet", in_order[SHAPES[kind.name].when]
+            path.write_bytes(part.getbuffer())  # Polars would not report a full disk as an OSError
+            parts[path] = times[0], times[-1]
     return parts
 
 
-def _batches(
-    kind: Kind, staged: pl.LazyFrame, times: pl.DataFrame, add_up: bool, progress: Progress
-) -> Iterator[pl.DataFrame]:
+def _batches(kind: Kind, parts: Parts, times: pl.DataFrame, add_up: bool, progress: Progress) -> Iterator[pl.DataFrame]:
     """Stretches of time that fit in memory, with a row for each key."""
     batch = (pl.col("len").cum_sum() - 1) // BATCH_ROWS
     stretches = times.group_by(batch, maintain_order=True).agg(first=pl.min("time"), last=pl.max("time"))
     for done, (_, first, last) in enumerate(stretches.rows()):
         progress("Storing", done / len(stretches))
+        staged = pl.scan_parquet([path for path, (start, end) in parts.items() if start <= last and end >= first])
         rows = staged.filter(pl.col(SHAPES[kind.name].when).is_between(first, last)).collect(engine="streaming")
         yield _one_row_a_key(kind, rows, add_up)
     progress("Storing", 1)

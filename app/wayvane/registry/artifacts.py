@@ -39,6 +39,7 @@ class Manifest(BaseModel):
     trained_through: LocalTime
     simulated: bool
     data: dict[str, Source]
+    engine: str = Field("local", description="Where it was trained.")
     seed: int
     methods: list[str] = Field(description="The methods asked for besides the default ones.")
     tune: bool

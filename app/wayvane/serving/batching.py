@@ -15,12 +15,14 @@ FULL = 64
 class Batcher:
     def __init__(self, answer: Callable[[Sequence[Any]], list[Reply]]) -> None:
         self.answer = answer
+        self.patience = 0
+        """None is spent while questions come alone."""
         self.waiting: list[tuple[Question, asyncio.Future[Reply]]] = []
 
     def ask(self, question: Question) -> asyncio.Future[Reply]:
         loop = asyncio.get_running_loop()
         if not self.waiting:
-            loop.call_soon(self._gather, 0, PATIENCE)
+            loop.call_soon(self._gather, 1, self.patience)
         future: asyncio.Future[Reply] = loop.create_future()
         self.waiting.append((question, future))
         return future
@@ -36,6 +38,7 @@ class Batcher:
 
     def _flush(self) -> None:
         waiting, self.waiting = [pair for pair in self.waiting if not pair[1].cancelled()], []
+        self.patience = PATIENCE if len(waiting) > 1 else 0
         try:
             replies = self.answer([question for question, _ in waiting])
         except Exception as error:

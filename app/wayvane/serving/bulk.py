@@ -1,7 +1,9 @@
 """The quick way through a file of requests, for endpoints that can answer whole columns."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import date, datetime
+from functools import partial
 from typing import Annotated, Any
 
 import polars as pl
@@ -11,16 +13,19 @@ from pydantic.fields import FieldInfo
 from wayvane.ingest.reader import FAULT
 from wayvane.ingest.sheets import ROW
 from wayvane.serving.live import Live
-from wayvane.serving.window import Stretch
+from wayvane.serving.window import Packed, Stretch, unpacked
 from wayvane.store.tables import SHAPES
-from wayvane.tasks.task import Endpoint
+from wayvane.tasks.task import Context, Endpoint
+from wayvane_models.engine import Engine
+
+PART_ROWS = 250_000
 
 
 def answer_in_bulk(
-    live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, now: datetime
+    live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, now: datetime, cluster: Engine | None
 ) -> list[pl.DataFrame]:
     """Tables of answers by `ROW`. They leave out faulty requests, which get their errors one by one."""
-    if endpoint.respond_in_bulk is None:
+    if (respond := endpoint.respond_in_bulk) is None:
         return []
     questions = requests.filter(pl.col(FAULT).is_null()).drop(FAULT).rename({ROW: "row"})
     for name, field in endpoint.question.model_fields.items():
@@ -29,12 +34,26 @@ def answer_in_bulk(
     days: dict[Stretch | None, list[date]] = defaultdict(list)
     for day in questions[when].unique().sort():
         days[live.window.stretch_for(day, day)].append(day)
-    return [
-        endpoint.respond_in_bulk(questions.filter(pl.col(when).is_in(its)), live.context(stretch, now)).rename(
-            {"row": ROW}
+    groups = {stretch: questions.filter(pl.col(when).is_in(its)) for stretch, its in days.items()}
+    if cluster is None:
+        answers = [
+            respond(asked, live.context(live.window.history_for(stretch), now)) for stretch, asked in groups.items()
+        ]
+    else:
+        live.context(None, now).trained()
+        packed = {stretch: live.window.packed_for(stretch) for stretch in groups}
+        parts = [(packed[stretch], part) for stretch, asked in groups.items() for part in asked.iter_slices(PART_ROWS)]
+        answers = list(
+            cluster.map(partial(_on_cluster, respond, live.window.task.history, live.context(None, now)), parts)
         )
-        for stretch, its in days.items()
-    ]
+    return [part.rename({"row": ROW}) for part in answers]
+
+
+def _on_cluster(
+    respond: Any, history: Any, context: Context[Any, Any], part: tuple[Packed, pl.DataFrame]
+) -> pl.DataFrame:
+    packed, questions = part
+    return respond(questions, replace(context, history=history(unpacked(packed))))
 
 
 def _validated(questions: pl.DataFrame, name: str, field: FieldInfo) -> pl.DataFrame:

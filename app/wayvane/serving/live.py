@@ -33,8 +33,8 @@ class Live:
     def in_memory(self, question: Question, now: datetime) -> bool:
         return self.window.stretch_for(*question.days(now)) is None
 
-    def context(self, stretch: Stretch | None, now: datetime) -> Context[Any, Any]:
-        task, history, manifest = self.window.task.name, self.window.history_for(stretch), self.manifest
+    def context(self, history: Any, now: datetime) -> Context[Any, Any]:
+        task, manifest = self.window.task.name, self.manifest
         if manifest is None:
             return Context(task, history, None, now, simulated=self.window.simulated)
         through = manifest.trained_through.isoformat().removesuffix("T00:00:00")
@@ -47,8 +47,8 @@ class Live:
             places[self.window.stretch_for(*question.days(now))].append(place)
         replies: dict[int, Reply] = {}
         for stretch, group in places.items():
-            asked = [questions[place] for place in group]
-            replies.update(zip(group, _respond(endpoint, asked, self.context(stretch, now)), strict=True))
+            asked, context = [questions[place] for place in group], self.context(self.window.history_for(stretch), now)
+            replies.update(zip(group, _respond(endpoint, asked, context), strict=True))
         return [replies[place] for place in range(len(questions))]
 
 

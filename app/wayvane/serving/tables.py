@@ -24,6 +24,7 @@ from wayvane.serving.bulk import answer_in_bulk
 from wayvane.serving.live import Live
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Endpoint, Reply
+from wayvane_models.engine import Engine
 
 CHUNK = 2000
 CELLS = {"date": Cell.DAY, "number": Cell.NUMBER, "integer": Cell.NUMBER, "boolean": Cell.FLAG, "string": Cell.NAME}
@@ -41,6 +42,7 @@ def answer_files(
     options: ReadOptions,
     now: datetime,
     limits: Limits | None = None,
+    cluster: Engine | None = None,
 ) -> pl.DataFrame:
     kind, limits = _requests_kind(endpoint, KINDS[live.window.task.kinds[0]]), limits or Limits()
     with tempfile.TemporaryDirectory(prefix="wayvane-") as scratch:
@@ -50,7 +52,7 @@ def answer_files(
         read = _at_most(limits.rows, reader.read(Unpacker(reader.scratch, limits.megabytes).files(named)))
         for _, chunks in groupby(read, lambda chunk: id(chunk[0])):
             sheets, requests = zip(*chunks, strict=True)
-            theirs, answers = _own_columns(sheets[0]), _answers(live, endpoint, pl.concat(requests), now)
+            theirs, answers = _own_columns(sheets[0]), _answers(live, endpoint, pl.concat(requests), now, cluster)
             answers = answers.rename({n: f"answer_{n}" for n in answers.columns if n != ROW and n in theirs.columns})
             parts.append(theirs.join(answers, on=ROW, maintain_order="right").drop(ROW))
     if not parts:
@@ -88,7 +90,9 @@ def _own_columns(sheet: Sheet) -> pl.DataFrame:
     return sheet.rows.select(ROW, *(pl.col(place).alias(name) for place, name in kept.items())).collect()
 
 
-def _answers(live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, now: datetime) -> pl.DataFrame:
+def _answers(
+    live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, now: datetime, cluster: Engine | None
+) -> pl.DataFrame:
     def rows(chunk: pl.DataFrame) -> Iterator[dict[str, Any]]:
         asked = [_question(endpoint, cells) for cells in chunk.drop(ROW).iter_rows(named=True)]
         replies = iter(live.answer(endpoint, [each for each in asked if isinstance(each, Question)], now))
@@ -101,7 +105,7 @@ def _answers(live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, n
             else:
                 yield from ({ROW: number} | row | {"error": None} for row in answer_rows(endpoint, reply))
 
-    parts = [part.with_columns(error=None) for part in answer_in_bulk(live, endpoint, requests, now)]
+    parts = [part.with_columns(error=None) for part in answer_in_bulk(live, endpoint, requests, now, cluster)]
     for part in parts:
         requests = requests.join(part, on=ROW, how="anti", maintain_order="left")
     parts += [pl.DataFrame(list(rows(chunk)), infer_schema_length=None) for chunk in requests.iter_slices(CHUNK)]

@@ -20,6 +20,8 @@ STRETCH_DAYS = 28
 STRETCHES_KEPT = 3
 
 Stretch = tuple[date, date]
+Packed = dict[str, bytes]
+"""The rows of each kind, as Parquet."""
 
 
 class Window:
@@ -39,15 +41,15 @@ class Window:
             start = min(span[1], today) - SLACK - task.reach[0]
             self.start = start if start > span[0] else None
         if before and (before.start or date.min) <= (self.start or date.min):
-            frames = {kind: self._updated(kind, pl.read_parquet(rows), changes) for kind, rows in before.packed.items()}
+            frames = {kind: self._updated(kind, rows, changes) for kind, rows in unpacked(before.packed).items()}
         else:
             frames = {kind: store.read(kind, self.start) for kind in task.kinds}
-        self.packed: dict[str, bytes] = {kind: _packed(frame) for kind, frame in frames.items()}
+        self.packed: Packed = _packed(frames)
         """The rows, for the next window."""
         self._arranged = _in_a_thread(task.history, frames)  # a server that is starting loads its models meanwhile
         self.simulated = store.simulated(task.kinds)
         self.newest, self.step = _rhythm(frames)
-        self._older = lru_cache(STRETCHES_KEPT)(lambda stretch: _history_of(task, store, stretch))
+        self._older = lru_cache(STRETCHES_KEPT)(lambda stretch: task.history(_frames_of(task, store, stretch)))
         self._loading = threading.Lock()
 
     def stretch_for(self, first: date, last: date) -> Stretch | None:
@@ -62,6 +64,9 @@ class Window:
         with self._loading:
             return self._older(stretch)
 
+    def packed_for(self, stretch: Stretch | None) -> Packed:
+        return self.packed if stretch is None else _packed(_frames_of(self.task, self.store, stretch))
+
     def _updated(self, kind: str, frame: pl.DataFrame, changes: Sequence[Change]) -> pl.DataFrame:
         day, start = pl.col(SHAPES[kind].when).cast(pl.Date), self.start or date.min
         if touched := [change for change in changes if change.kind == kind and change.last_day >= start]:
@@ -71,9 +76,15 @@ class Window:
         return frame.filter(day >= start).rechunk()
 
 
-def _packed(frame: pl.DataFrame) -> bytes:
-    frame.write_parquet(file := io.BytesIO(), compression="lz4", statistics=False)
-    return file.getvalue()
+def unpacked(packed: Packed) -> dict[str, pl.DataFrame]:
+    return {kind: pl.read_parquet(rows) for kind, rows in packed.items()}
+
+
+def _packed(frames: Mapping[str, pl.DataFrame]) -> Packed:
+    files = {kind: io.BytesIO() for kind in frames}
+    for kind, frame in frames.items():
+        frame.write_parquet(files[kind], compression="lz4", statistics=False)
+    return {kind: file.getvalue() for kind, file in files.items()}
 
 
 def _in_a_thread(work: Callable[[Any], Any], given: Any) -> Future[Any]:
@@ -83,10 +94,10 @@ def _in_a_thread(work: Callable[[Any], Any], given: Any) -> Future[Any]:
     return future
 
 
-def _history_of(task: Task[Any, Any], store: Observations, stretch: Stretch) -> Any:
+def _frames_of(task: Task[Any, Any], store: Observations, stretch: Stretch) -> dict[str, pl.DataFrame]:
     assert task.reach
     first, last = stretch[0] - task.reach[0], stretch[1] + task.reach[1]
-    return task.history({kind: store.read(kind, first, last) for kind in task.kinds})
+    return {kind: store.read(kind, first, last) for kind in task.kinds}
 
 
 def _rhythm(frames: Mapping[str, pl.DataFrame]) -> tuple[date | None, int]:

@@ -10,6 +10,7 @@ import polars as pl
 
 from wayvane.errors import NoModel, Problem
 from wayvane.tasks.schemas import Answer, Question
+from wayvane_models.engine import Engine
 from wayvane_models.training import M, Options, Table, Trained
 
 H = TypeVar("H")
@@ -99,6 +100,8 @@ class Task(Generic[H, M]):
     demo_is_simulated: bool = True
     reach: tuple[timedelta, timedelta] | None = None
     """How far before and after a question's `days` its answer reads stored rows. None: all of them."""
+    archive: Callable[[Mapping[str, list[Path]], Engine], Any] | None = None
+    """From Parquet files of each kind, what `train`, `backtest` and `score` take in place of a history in memory."""
     rehearse: Callable[[M, H], object] = lambda model, history: None
     """Makes a forecast that nobody needs, to load the compiled code."""
     settings: tuple[str, ...] = ()

@@ -1,27 +1,40 @@
-"""Training a task from the store, and keeping the live version's track record."""
+"""Training a task: the backtest, the gate, and publishing the version."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from importlib import metadata
-from typing import Any
-
-import polars as pl
+from typing import Any, NamedTuple
 
 from wayvane.errors import Conflict, Invalid
 from wayvane.home import Home
-from wayvane.registry.artifacts import Damaged, Manifest, Source
+from wayvane.registry.artifacts import Damaged, Manifest
 from wayvane.registry.registry import new_version
-from wayvane.store.tables import SHAPES
 from wayvane.tasks import all_tasks, task_named
 from wayvane.tasks.task import Task
 from wayvane.training import gate
+from wayvane.training.material import Setup, material_for
 from wayvane_models.training import Options, Table, TrainingError
 
-LIBRARIES = ("wayvane", "numpy", "polars", "xgboost-cpu", "xgboost", "torch", "scikit-learn", "onnxruntime", "holidays")
+LIBRARIES = (
+    "wayvane",
+    "numpy",
+    "numba",
+    "polars",
+    "xgboost-cpu",
+    "xgboost",
+    "torch",
+    "scikit-learn",
+    "onnxruntime",
+    "holidays",
+)
 AnyTask = Task[Any, Any]
+
+
+class Report(NamedTuple):
+    tables: list[Table]
+    simulated: bool
 
 
 def chosen_tasks(home: Home, name: str) -> list[AnyTask]:
@@ -33,7 +46,7 @@ def chosen_tasks(home: Home, name: str) -> list[AnyTask]:
     raise Conflict(f"There is nothing to train on. Import {kinds} first, with `wayvane import` or POST /data.")
 
 
-def train(home: Home, task: AnyTask, options: Options) -> Manifest:
+def train(home: Home, task: AnyTask, options: Options, setup: Setup | None = None) -> Manifest:
     """Backtest, fit and publish. The live version's extra methods and settings carry over, unless others are given."""
     live = home.registry.live(task.name)
     if live:
@@ -42,18 +55,15 @@ def train(home: Home, task: AnyTask, options: Options) -> Manifest:
             options, methods=options.methods or before.methods, settings=before.settings | dict(options.settings)
         )
     options = _checked(task, options)
-    frames = frames_of(home, task)
-    history = task.history(frames)
-    with _explained():
-        trained = task.train(history, options)
-
-    record = None
-    if live:
-        options.progress("Comparing with the live version", 0)
-        with suppress(Damaged):
-            model, before = home.registry.load(task.name, live, task.load)
-            record = task.score(model, history, before.trained_through)
-        options.progress("Comparing with the live version", 1)
+    setup, record = setup or Setup(), None
+    with _explained(), material_for(home, task, setup, options.progress) as material:
+        trained = task.train(material.history, options)
+        if live:
+            options.progress("Comparing with the live version", 0)
+            with suppress(Damaged):
+                model, before = home.registry.load(task.name, live, task.load)
+                record = task.score(model, material.history, before.trained_through)
+            options.progress("Comparing with the live version", 1)
     verdict = gate.judge(trained.errors, record)
     manifest = Manifest(
         task=task.name,
@@ -61,8 +71,9 @@ def train(home: Home, task: AnyTask, options: Options) -> Manifest:
         created_at=datetime.now(UTC),
         method=trained.method,
         trained_through=trained.through,
-        simulated=home.observations.simulated(task.kinds),
-        data={kind: _source(kind, frame) for kind, frame in frames.items()},
+        simulated=material.simulated,
+        data=material.sources,
+        engine=setup.engine.name,
         seed=options.seed,
         methods=list(options.methods),
         tune=options.tune,
@@ -72,15 +83,15 @@ def train(home: Home, task: AnyTask, options: Options) -> Manifest:
         passed_gate=verdict.passed,
         gate=verdict.reason,
         report=trained.report,
-        notes=trained.notes,
+        notes=material.notes + trained.notes,
     )
     return home.registry.publish(trained.model, manifest)
 
 
-def backtest(home: Home, task: AnyTask, options: Options) -> list[Table]:
+def backtest(home: Home, task: AnyTask, options: Options, setup: Setup | None = None) -> Report:
     options = _checked(task, options)
-    with _explained():
-        return task.backtest(task.history(frames_of(home, task)), options)
+    with _explained(), material_for(home, task, setup or Setup(), options.progress) as material:
+        return Report(task.backtest(material.history, options), material.simulated)
 
 
 def _checked(task: AnyTask, options: Options) -> Options:
@@ -102,20 +113,6 @@ def _explained() -> Iterator[None]:
         yield
     except TrainingError as error:
         raise Invalid(str(error)) from error
-
-
-def frames_of(home: Home, task: AnyTask, first: date | None = None) -> dict[str, pl.DataFrame]:
-    """In key order, so that the model does not depend on the order of imports."""
-    return {kind: home.observations.read(kind, first).sort(SHAPES[kind].key) for kind in task.kinds}
-
-
-def _source(kind: str, frame: pl.DataFrame) -> Source:
-    digest = hashlib.sha256()
-    for part in frame.iter_slices(200_000):
-        digest.update(part.write_csv().encode())
-    when = frame[SHAPES[kind].when]
-    first, last = (when[end].isoformat() if len(when) else None for end in (0, -1))
-    return Source(rows=len(frame), first=first, last=last, fingerprint=digest.hexdigest())
 
 
 def _libraries() -> Iterator[tuple[str, str]]:

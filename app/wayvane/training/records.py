@@ -10,7 +10,8 @@ from wayvane.local_time import LocalTime
 from wayvane.registry.artifacts import Manifest
 from wayvane.registry.registry import TrackRecord
 from wayvane.training import gate
-from wayvane.training.pipeline import AnyTask, frames_of
+from wayvane.training.material import frames_of
+from wayvane.training.pipeline import AnyTask
 
 
 def track(home: Home, task: AnyTask, version: str) -> None:

@@ -42,8 +42,9 @@ class Archive:
     ) -> None:
         self.engine = engine or Engine()
         days = pl.scan_parquet(list(flights)).group_by(day="flight_date").len().sort("day").collect(engine="streaming")
-        total = days["len"].sum()
-        number = (pl.col("len").cum_sum().cast(pl.Int64) - 1) * -(-total // stretch_flights) // total
+        total = int(days["len"].sum())
+        count = max(-(-total // stretch_flights), self.engine.fewest_parts)
+        number = (pl.col("len").cum_sum().cast(pl.Int64) - 1) * count // total
         spans = days.group_by(number, maintain_order=True).agg(first=pl.min("day"), last=pl.max("day"))
         files = self.engine.hand_out(flights), self.engine.hand_out(weather)
         self.stretches = [partial(Filed, *files, first, last) for first, last in spans.select("first", "last").rows()]

@@ -1,5 +1,9 @@
 """Delay grades."""
 
+from collections.abc import Mapping
+
+import polars as pl
+
 from wayvane.tasks.delay.answers import answer_rows, rehearse, respond
 from wayvane.tasks.delay.bulk import respond_in_bulk
 from wayvane.tasks.delay.demo import new_york_flights
@@ -9,11 +13,16 @@ from wayvane_models import delay
 from wayvane_models.delay.cases import REACH
 from wayvane_models.delay.settings import DEFAULTS
 
+
+def history_of(frames: Mapping[str, pl.DataFrame]) -> delay.History:
+    return delay.History(frames["flights"], frames["weather"])
+
+
 TASK = Task(
     name="delay",
     kinds=("flights", "weather"),
     methods=delay.METHODS,
-    history=lambda frames: delay.History(frames["flights"], frames["weather"]),
+    history=history_of,
     train=delay.train,
     backtest=delay.compare,
     load=delay.DelayModel.load,
@@ -41,6 +50,7 @@ TASK = Task(
     ),
     demo=lambda today: new_york_flights(),
     demo_is_simulated=False,
+    archive=lambda files, engine: delay.Archive(files["flights"], files["weather"], engine),
     rehearse=rehearse,
     reach=REACH,
     settings=tuple(DEFAULTS),

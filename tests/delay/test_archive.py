@@ -1,0 +1,87 @@
+"""Training a stretch of time at a time, from the store or straight from files."""
+
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from tests.delay.airline import FLIGHTS, WEATHER, WEEK, as_bts, filed
+from wayvane_models.delay import Archive, History, samples, score, train
+from wayvane_models.delay.cases import Stage
+from wayvane_models.delay.census import FOLDS, lots
+from wayvane_models.delay.training import HALVED, Study
+from wayvane_models.training import Options
+
+
+@pytest.mark.parametrize("size", [250, 1300])
+def test_wherever_stretches_are_cut_training_sees_the_same(history, tmp_path, size):
+    archive = Archive(*filed(tmp_path, FLIGHTS, WEATHER), stretch_flights=size)
+    assert len(archive.stretches) == -(-len(FLIGHTS) // size)
+    whole, cut = (Study(past, Options(seed=5)).lessons for past in (history, archive))
+    for stage in Stage:
+        np.testing.assert_array_equal(cut.samples[stage].features.matrix, whole.samples[stage].features.matrix)
+    np.testing.assert_array_equal(cut.outcomes, whole.outcomes)
+    habits = [each.habits.habits(range(FOLDS)).excess for each in (cut, whole)]
+    np.testing.assert_allclose(*habits, atol=1e-4)
+
+
+def test_an_archive_scores_a_model_as_a_history_does(trained, history, tmp_path):
+    archive, since = Archive(*filed(tmp_path, FLIGHTS, WEATHER), stretch_flights=500), FLIGHTS["due"][-1500]
+    assert_frame_equal(score(trained.model, archive, since), score(trained.model, history, since))
+
+
+def test_lots_are_even_and_unrelated(history):
+    drawn = np.array([lots(history.flights, seed, stage) for seed in (0, 1) for stage in Stage])
+    assert np.abs(np.histogram(drawn, 10, (0, 1))[0] / drawn.size - 0.1).max() < 0.01
+    assert np.abs(np.corrcoef(drawn) - np.eye(len(drawn))).max() < 0.06
+
+
+def test_a_thin_sample_is_named_and_what_it_costs_is_measured(monkeypatch):
+    for stage in Stage:
+        monkeypatch.setitem(samples.SIZES, stage, 1500)
+    trained = train(History(FLIGHTS), Options())
+    assert f"drawn from {len(FLIGHTS):,} flights" in trained.notes[0]
+    assert "half the sample" in trained.notes[0]
+    assert HALVED in {row["method"] for row in trained.report[0].rows}
+    assert set(trained.model.learners) == {"xgboost"}
+    sizes = [len(Study(History(FLIGHTS), Options(settings={"sample": n})).lessons.samples[Stage.DAY]) for n in "12"]
+    assert sizes == pytest.approx([1500, 3000], rel=0.1)
+
+
+def test_training_from_files_stores_nothing_and_equals_training_from_the_store(wayvane):
+    (folder := wayvane.folder / "bts").mkdir()
+    as_bts(WEEK.head(500)).write_csv(folder / "first.csv")
+    with zipfile.ZipFile(folder / "second.zip", "w") as packed:  # the two overlap
+        packed.writestr("second.csv", as_bts(WEEK.tail(600)).write_csv(separator=";"))
+    assert "from 2 file(s)" in wayvane.run("train", "delay", "--data", *folder.iterdir()).stdout
+    assert wayvane.home.observations.span("flights") is None
+    from_files = wayvane.home.registry.manifest("delay", wayvane.home.registry.live("delay"))
+    assert from_files.data["flights"].rows == len(WEEK)
+
+    wayvane.store("flights", WEEK)
+    from_store = wayvane.train("delay")
+    assert (from_store.data, from_store.checksums) == (from_files.data, from_files.checksums)
+
+
+def test_a_bad_row_in_a_file_is_named_and_can_be_left_out(wayvane):
+    broken = pl.when(pl.int_range(pl.len()) == 3).then(pl.lit("noon-ish")).otherwise("CRSDepTime")
+    as_bts(WEEK.head(200)).with_columns(CRSDepTime=broken).write_csv(wayvane.folder / "may.csv")
+    assert "may.csv, row 5" in wayvane.run("backtest", "delay", "--data", "may.csv", check=False).stderr
+    assert "less 1 bad row" in wayvane.run("train", "delay", "--data", "may.csv", "--skip-bad-rows").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("train fares --data x.csv", "the delay task alone"),
+        ("train delay x.csv", "go with --data"),
+        ("train delay --data x.csv", "no file or folder x.csv"),
+        ("train delay --data x.csv --engine spark", "needs --master"),
+        ("train delay --data x.csv --master yarn", "go with --engine spark"),
+        ("predict flow x.csv -o y.csv --engine spark --master yarn", "for delay alone"),
+    ],
+)
+def test_options_that_do_not_fit_together_are_refused(wayvane, words, cause):
+    assert cause in wayvane.run(*words.split(), check=False).stderr
