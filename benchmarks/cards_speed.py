@@ -9,10 +9,12 @@ from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
+import httpx
 import numpy as np
 import polars as pl
+from benchmarks.commands import WAYVANE, environment, wayvane
+from benchmarks.speed.load import free_port, running
 from ipfn.ipfn import ipfn
-from tests.helpers import Installation
 
 from wayvane.cli.output import print_table
 from wayvane_models.cards.balancing import balance, residual
@@ -58,14 +60,21 @@ def requests(cities: int = 340, months: int = 60) -> list[dict[str, object]]:
     pairs = pl.DataFrame({"issuer": np.repeat(names, cities), "city": np.tile(names, cities)})
     truth, rows = gravity(cities, 0.9, months + 2), []
     issued, spent = (dict(zip(names, truth.sum(axis).tolist(), strict=True)) for axis in (1, 0))
-    with tempfile.TemporaryDirectory() as folder, Installation(Path(folder)) as wayvane:
+    with tempfile.TemporaryDirectory() as home:
         for month in range(months):
             cells = gravity(cities, 0.9, month).round().ravel()
-            wayvane.store("cards", pairs.with_columns(period=periods.start(month), transactions=cells))
-        began = time.perf_counter()
-        wayvane.train("cards")
-        rows.append({"work": "training", "seconds": time.perf_counter() - began})
-        with wayvane.serving() as client:
+            pairs.with_columns(period=periods.start(month), transactions=cells).write_parquet(
+                Path(home, f"{month}.parquet")
+            )
+        wayvane(home, "import", "cards", *Path(home).glob("*.parquet"))
+        rows.append({"work": "training", "seconds": wayvane(home, "train", "cards").seconds})
+        url = f"http://127.0.0.1:{(port := free_port())}"
+        with (
+            running(
+                [*WAYVANE, "serve", "--port", port], f"{url}/ready", None, Path(home, "log"), env=environment(home)
+            ),
+            httpx.Client(base_url=url, timeout=60, trust_env=False) as client,
+        ):
             for work, body in (
                 ("the first request, with both totals", {"issued": issued, "spent": spent}),
                 ("another, with both totals", {"issued": issued, "spent": spent, "top": 5}),

@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks import speed
-from benchmarks.speed import bulk, stage
+from benchmarks.speed import bulk, history, stage
 from benchmarks.speed.serving import Bench
 from platformdirs import user_cache_path
 
@@ -14,7 +14,7 @@ PARTS = {
     "busy": ("Small requests during long work", lambda bench, args: bench.beside_long_work()),
     "batches": ("Rows a second", lambda bench, args: bulk.batches(bench)),
     "imports": ("Imports", lambda bench, args: bulk.imports(bench, args.postgres)),
-    "starting": ("Starting", lambda bench, args: bulk.starting(bench)),
+    "history": ("As history grows", lambda bench, args: history.as_history_grows(bench)),
 }
 
 if __name__ == "__main__":

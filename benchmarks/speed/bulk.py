@@ -1,14 +1,10 @@
-"""Rows a second in imports, batches and files; and the time and memory that starting takes."""
+"""Rows a second in imports, batches and files."""
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import httpx
 import numpy as np
@@ -17,29 +13,13 @@ import pandas as pd
 import polars as pl
 import sqlalchemy as sa
 import xgboost
+from benchmarks.commands import timed, wayvane
 from benchmarks.speed import stage
-from benchmarks.speed.load import free_port, running
-from benchmarks.speed.serving import ENDPOINTS, Bench, Row
+from benchmarks.speed.serving import Bench, Row
 
-WAYVANE = [sys.executable, "-m", "wayvane"]
 KEY = ["origin", "destination", "flight_number", "currency", "departure_date", "query_date"]
 FLAT = f"""CREATE TABLE flat (origin TEXT, destination TEXT, flight_number TEXT, departure_time TEXT, currency TEXT,
 departure_date DATE, query_date DATE, price FLOAT, sold_out BOOLEAN, PRIMARY KEY ({", ".join(KEY)}))"""
-
-
-def timed(work: Callable[[], object], repeats: int = 1) -> float:
-    seconds = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - began)
-    return min(seconds)
-
-
-def command(*words: Any, **settings: str) -> Callable[[], object]:
-    return lambda: subprocess.run(
-        [*WAYVANE, *map(str, words)], env=os.environ | settings, capture_output=True, check=True
-    )
 
 
 def imports(bench: Bench, postgres: str | None) -> Iterator[Row]:
@@ -67,10 +47,7 @@ def _import(file: Path, url: str, home: str) -> Row:
         rows = pd.read_csv(file, parse_dates=["departure_date", "query_date"])
         rows.to_sql("flat", engine, if_exists="append", index=False)
 
-    theirs, ours = (
-        timed(with_pandas),
-        timed(command("import", "fares", file, WAYVANE_HOME=home, WAYVANE_DATABASE_URL=url)),
-    )
+    theirs, ours = timed(with_pandas), wayvane(home, "import", "fares", file, WAYVANE_DATABASE_URL=url).seconds
     return {"a million fares into": engine.name, "Wayvane s": ours, "pandas s": theirs, "ratio": theirs / ours}
 
 
@@ -87,31 +64,9 @@ def batches(bench: Bench) -> Iterator[Row]:
     with bench.wayvane() as url, httpx.Client(base_url=url, timeout=600, trust_env=False) as client:
         over_http = 5000 / timed(lambda: client.post("/delay/grade/batch", content=body).raise_for_status(), 5)
     pl.DataFrame(requests).write_csv(file := bench.folder / "flights.csv")
-    from_file = len(requests) / timed(command("predict", "delay", file, "-o", bench.folder / "graded.csv"))
+    from_file = (
+        len(requests)
+        / wayvane(bench.home.settings.home, "predict", "delay", file, "-o", bench.folder / "graded.csv").seconds
+    )
     for work, ours in (("a batch of 5,000", over_http), ("a file of a million", from_file)):
         yield {"flights in": work, "Wayvane": ours, "bare booster": most, "share": ours / most}
-
-
-def starting(bench: Bench) -> Iterator[Row]:
-    yield {"what": "wayvane --help", "s": timed(command("--help"), 5)}
-
-    url, began = f"http://127.0.0.1:{(port := free_port())}", time.perf_counter()
-    with running([*WAYVANE, "serve", "--port", port], f"{url}/ready", None, bench.folder / "log") as server:
-
-        def megabytes() -> int:
-            return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])) // 1024
-
-        yield {"what": "a server, until ready", "s": time.perf_counter() - began, "MB": megabytes()}
-        time.sleep(4)
-        with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
-            for endpoint in ENDPOINTS.values():
-                seconds = timed(
-                    lambda each=endpoint: client.post(each.path, json=each.example(date.today())).raise_for_status()
-                )
-                yield {"what": f"the first {endpoint.path}", "s": seconds, "MB": megabytes()}
-            for path in ("/health", "/metrics", "/data", "/openapi.json"):
-                yield {
-                    "what": path,
-                    "s": timed(lambda path=path: client.get(path).raise_for_status(), 2),
-                    "MB": megabytes(),
-                }

@@ -14,6 +14,7 @@ from typing import Any
 import httpx
 import orjson
 import polars as pl
+from benchmarks.commands import WAYVANE
 from benchmarks.speed import stage
 from benchmarks.speed.load import ALL_PEERS, PEERS, Speed, free_port, load, running
 
@@ -34,9 +35,7 @@ class Bench:
     @contextmanager
     def wayvane(self) -> Iterator[str]:
         url = f"http://127.0.0.1:{(port := free_port())}"
-        with running(
-            [sys.executable, "-m", "wayvane", "serve", "--port", port], f"{url}/ready", None, self.folder / "log"
-        ):
+        with running([*WAYVANE, "serve", "--port", port], f"{url}/ready", None, self.folder / "log"):
             time.sleep(2)  # for its worker to start
             yield url
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import islice, product
@@ -42,8 +43,15 @@ def prepare(folder: Path) -> Home:
     home = Home()
     demo.prepare(home, lambda step, share: None)
     if len(home.observations.summary("fares")) < FLIGHTS:
+        home.database.close()
+        shutil.copytree(home.settings.home, demo_copy(home.settings.home), dirs_exist_ok=True)
         import_frame(home, KINDS["fares"], million_fares(date.today()), simulated=True)
     return home
+
+
+def demo_copy(home: Path) -> Path:
+    """The home as it was before the million fares."""
+    return home.with_name(f"{home.name}-demo")
 
 
 def flight_of(service: simulator.Service) -> Request:

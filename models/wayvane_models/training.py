@@ -1,6 +1,6 @@
 """What every task's training takes and gives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +16,12 @@ Progress = Callable[[str, float], None]
 
 ERRORS = pl.Schema({"moment": pl.Datetime("us"), "error": pl.Float64(), "baseline": pl.Float64(), "cases": pl.Int64()})
 """Out-of-sample errors of the default method and of the baseline, summed over the forecasts made at each moment."""
+
+
+def by_moment(errors: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Frames with the columns of `ERRORS`, added up."""
+    cases = pl.concat([ERRORS.to_frame(), *(frame.select(*ERRORS).cast(ERRORS) for frame in errors)])
+    return cases.group_by("moment").sum().sort("moment")
 
 
 def prefixed(prefix: str, progress: Progress) -> Progress:
@@ -35,6 +41,10 @@ class Options:
     settings: Mapping[str, str] = field(default_factory=dict)
     """The task's own settings, as typed."""
     progress: Progress = lambda step, share: None
+
+    def check_methods(self, known: Collection[str]) -> None:
+        if unknown := sorted(set(self.methods) - set(known)):
+            raise TrainingError(f"There is no method called {unknown[0]!r}. The methods are: {', '.join(known)}.")
 
 
 @dataclass(frozen=True)

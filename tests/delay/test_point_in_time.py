@@ -9,7 +9,9 @@ from polars.testing import assert_frame_equal
 
 from tests.delay.airline import FLIGHTS, KEY, LAST_DAY, MINUTE, SCHEDULE, WEATHER, known_at, noon
 from wayvane_models.delay import History, grade
-from wayvane_models.delay.cases import REACH
+from wayvane_models.delay.cases import REACH, Cases, Stage
+from wayvane_models.delay.features import Features
+from wayvane_models.delay.flights import Flights, records_of_frame
 
 moments = st.integers(-6 * 1440, 600).map(lambda minutes: noon(LAST_DAY) + minutes * MINUTE)
 
@@ -50,6 +52,15 @@ def test_an_answer_needs_no_rows_beyond_the_reach(model, history, lead):
     part = History(near, WEATHER.filter(pl.col("time").dt.date().is_between(first, last)))
     asked = FLIGHTS.filter(flight_date=day).select(KEY)
     assert_frame_equal(grade(model, part, asked, lead * MINUTE), grade(model, history, asked, lead * MINUTE))
+
+
+def test_a_retimed_flight_is_not_its_own_previous_leg(history):
+    flight = FLIGHTS.filter(flight_date=LAST_DAY, tail_number="N0")[0]
+    later = flight.select(SCHEDULE).with_columns(sched_dep=pl.lit("06:30"), sched_arr=pl.lit("09:40"))
+    asked = Flights.of(history.complete(records_of_frame(later))[0])
+    features = Features.of(history, Stage.HOURS, Cases.at(history, asked, asked.due - 60))
+    assert features["aircraft.turn_1"] > 0
+    assert features["aircraft.legs_today"] == 0
 
 
 def test_the_order_of_stored_rows_changes_nothing(model, history):

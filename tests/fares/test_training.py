@@ -41,7 +41,7 @@ def test_the_same_data_and_seed_give_the_same_weights_and_saving_changes_no_answ
     fares = simulate_fares(TODAY, days=20, services=SERVICES[:2])
     cases = [sample_cases(FareHistory(each).quotes, 0, 10**5, 5000) for each in (fares, fares.reverse())]
     one, other = (Ladder.fit(each, seed=3) for each in cases)
-    assert (one.network.raw, one.trees.raw) == (other.network.raw, other.trees.raw)
+    assert (one.network.raw, one.trees.packed) == (other.network.raw, other.trees.packed)
     one.save(tmp_path)
     assert np.array_equal(Ladder.load(tmp_path).guess(cases[0]).moves, one.guess(cases[0]).moves)
 

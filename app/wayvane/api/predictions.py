@@ -144,16 +144,8 @@ class Predictions:
         return dumps(reply)
 
     def _some(self, live: Live, items: list[Any], now: datetime) -> bytes:
-        asked = list(map(self._question, items))
-        answers = iter(live.answer(self.endpoint, [each for each in asked if isinstance(each, Question)], now))
-        replies = (next(answers) if isinstance(each, Question) else each for each in asked)
+        replies = live.answer(self.endpoint, list(map(self.endpoint.question.or_problem, items)), now)
         return dumps([{"error": each.document()} if isinstance(each, Problem) else each for each in replies])[1:-1]
-
-    def _question(self, item: Any) -> Question | Problem:
-        try:
-            return self.endpoint.question.model_validate(item)
-        except ValidationError as error:
-            return invalid_fields(error.errors())
 
 
 def _validated(parse: Callable[[], M]) -> M:

@@ -1,6 +1,5 @@
 """One task as it is served at one moment: its rows and its model. A swap replaces the whole, so none is torn."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,6 +10,7 @@ from wayvane.logs import log
 from wayvane.registry.artifacts import Manifest
 from wayvane.serving.cache import AnswerCache
 from wayvane.serving.window import Stretch, Window
+from wayvane.tasks.replies import in_groups
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Context, Endpoint, Reply
 from wayvane_models.compute import release_memory
@@ -26,8 +26,11 @@ class Live:
     def rehearse(self) -> None:
         """Waits until the history is arranged and the compiled code is loaded, so that no request has to."""
         history = self.window.history_for(None)
-        if self.model is not None:
-            self.window.task.rehearse(self.model, history)
+        try:
+            if self.model is not None:
+                self.window.task.rehearse(self.model, history)
+        except Exception:  # one task's fault must not stop the others
+            log.exception("rehearsal failed", task=self.window.task.name)
         release_memory()
 
     def in_memory(self, question: Question, now: datetime) -> bool:
@@ -41,15 +44,15 @@ class Live:
         simulated = self.window.simulated or manifest.simulated
         return Context(task, history, self.model, now, manifest.version, through, simulated)
 
-    def answer(self, endpoint: Endpoint[Any, Any], questions: Sequence[Question], now: datetime) -> list[Reply]:
-        places: dict[Stretch | None, list[int]] = defaultdict(list)
-        for place, question in enumerate(questions):
-            places[self.window.stretch_for(*question.days(now))].append(place)
-        replies: dict[int, Reply] = {}
-        for stretch, group in places.items():
-            asked, context = [questions[place] for place in group], self.context(self.window.history_for(stretch), now)
-            replies.update(zip(group, _respond(endpoint, asked, context), strict=True))
-        return [replies[place] for place in range(len(questions))]
+    def answer(self, endpoint: Endpoint[Any, Any], asked: Sequence[Question | Problem], now: datetime) -> list[Reply]:
+        """A request that was refused already keeps its place."""
+
+        def within(stretch: Stretch | None, group: list[Question]) -> list[Reply]:
+            return _respond(endpoint, group, self.context(self.window.history_for(stretch), now))
+
+        questions = [each for each in asked if not isinstance(each, Problem)]
+        replies = iter(in_groups(questions, [self.window.stretch_for(*each.days(now)) for each in questions], within))
+        return [each if isinstance(each, Problem) else next(replies) for each in asked]
 
 
 def _respond(endpoint: Endpoint[Any, Any], questions: Sequence[Question], context: Context[Any, Any]) -> list[Reply]:

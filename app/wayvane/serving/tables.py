@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 import orjson
 import polars as pl
-from pydantic import ValidationError
 
-from wayvane.errors import Invalid, NoModel, Problem, TooLarge, invalid_fields
+from wayvane.errors import Invalid, NoModel, Problem, TooLarge
 from wayvane.ingest.files import Unpacker
 from wayvane.ingest.kind import Cell, Column, Kind
 from wayvane.ingest.kinds import KINDS
@@ -23,7 +22,7 @@ from wayvane.ingest.sheets import ROW, Sheet
 from wayvane.serving.bulk import answer_in_bulk
 from wayvane.serving.live import Live
 from wayvane.tasks.schemas import Question
-from wayvane.tasks.task import Endpoint, Reply
+from wayvane.tasks.task import Endpoint
 from wayvane_models.engine import Engine
 
 CHUNK = 2000
@@ -95,9 +94,7 @@ def _answers(
 ) -> pl.DataFrame:
     def rows(chunk: pl.DataFrame) -> Iterator[dict[str, Any]]:
         asked = [_question(endpoint, cells) for cells in chunk.drop(ROW).iter_rows(named=True)]
-        replies = iter(live.answer(endpoint, [each for each in asked if isinstance(each, Question)], now))
-        for number, each in zip(chunk[ROW], asked, strict=True):
-            reply: Reply = next(replies) if isinstance(each, Question) else each
+        for number, reply in zip(chunk[ROW], live.answer(endpoint, asked, now), strict=True):
             if isinstance(reply, NoModel):
                 raise reply
             if isinstance(reply, Problem):
@@ -122,10 +119,7 @@ def answer_rows(endpoint: Endpoint[Any, Any], answer: dict[str, Any]) -> list[di
 def _question(endpoint: Endpoint[Any, Any], cells: dict[str, Any]) -> Question | Problem:
     if fault := cells.pop(FAULT):
         return Invalid(f"{fault['column']}: {fault['value'] or 'the cell'} {fault['cause']}")
-    try:
-        return endpoint.question.model_validate(_given(cells))
-    except ValidationError as error:
-        return invalid_fields(error.errors())
+    return endpoint.question.or_problem(_given(cells))
 
 
 def _given(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from wayvane.tasks.task import Reply
 
 Q = TypeVar("Q")
 C = TypeVar("C")
+K = TypeVar("K")
 
 
 def one_by_one(answer: Callable[[Q, C], dict[str, Any]]) -> Callable[[Sequence[Q], C], list[Reply]]:
@@ -25,6 +27,19 @@ def one_by_one(answer: Callable[[Q, C], dict[str, Any]]) -> Callable[[Sequence[Q
             return problem
 
     return lambda questions, context: [reply(question, context) for question in questions]
+
+
+def in_groups(questions: Sequence[Q], keys: Sequence[K], respond: Callable[[K, list[Q]], list[Reply]]) -> list[Reply]:
+    """Answers the questions that share a key together, and puts the replies back in order."""
+    if len(set(keys)) == 1:
+        return respond(keys[0], list(questions))
+    places: dict[K, list[int]] = defaultdict(list)
+    for place, key in enumerate(keys):
+        places[key].append(place)
+    replies: dict[int, Reply] = {}
+    for key, group in places.items():
+        replies.update(zip(group, respond(key, [questions[place] for place in group]), strict=True))
+    return [replies[place] for place in range(len(questions))]
 
 
 def check_method(method: str | None, methods: Sequence[str]) -> None:

@@ -3,10 +3,11 @@
 import re
 from datetime import date, datetime
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
+from wayvane.errors import Problem, invalid_fields
 from wayvane.ingest.dates import parse_clock
 
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
@@ -23,6 +24,12 @@ def month_as_day(value: Any) -> Any:
     return f"{value}-01" if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d", value) else value
 
 
+def in_range(moment: datetime) -> datetime:
+    if not FIRST_DAY <= moment.date() <= LAST_DAY:
+        raise ValueError(f"it must be from {FIRST_DAY} to {LAST_DAY}")
+    return moment
+
+
 @lru_cache(4096)
 def _clock(text: str) -> str:
     if clock := parse_clock(text):
@@ -37,6 +44,13 @@ class Question(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     method: Name | None = Field(None, description="Another method than the one that won the backtest.")
+
+    @classmethod
+    def or_problem(cls, fields: Any) -> Self | Problem:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            return invalid_fields(error.errors())
 
     def days(self, now: datetime) -> tuple[date, date]:
         """The first and last day of stored rows that the answer centres on."""

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -97,18 +98,19 @@ def work() -> None:
 def _spawned(function: Callable[..., None], *args: Any) -> Iterator[Connection]:
     """Spawned, never forked: OpenMP hangs in a fork."""
     ours, theirs = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("spawn").Process(target=_begin, args=(function, theirs, *args))
-    process.start()
-    theirs.close()
-    try:
-        yield ours
-    finally:
-        process.kill()
-        process.join()
-        ours.close()
+    with ours, tempfile.TemporaryDirectory(prefix="wayvane-") as scratch:  # a killed process cannot tidy up
+        process = multiprocessing.get_context("spawn").Process(target=_begin, args=(scratch, function, theirs, *args))
+        process.start()
+        theirs.close()
+        try:
+            yield ours
+        finally:
+            process.kill()
+            process.join()
 
 
-def _begin(function: Callable[..., None], *args: Any) -> None:
+def _begin(scratch: str, function: Callable[..., None], *args: Any) -> None:
+    tempfile.tempdir = scratch
     os.nice(NICENESS)
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"  # it tidies up after a cancelled job, but not in JSON
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the worker, which puts the job back

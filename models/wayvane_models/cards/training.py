@@ -10,13 +10,14 @@ from wayvane_models.cards.basics import CardsError
 from wayvane_models.cards.history import History
 from wayvane_models.cards.model import BASELINE, CARRY_FORWARD, KRIGING, METHODS, CardsModel
 from wayvane_models.cards.report import tables
-from wayvane_models.training import ERRORS, Options, Table, Trained, TrainingError
+from wayvane_models.training import ERRORS, Options, Table, Trained, TrainingError, by_moment
 
 QUICK = (KRIGING, BASELINE, CARRY_FORWARD)
 
 
 def train(history: History, options: Options) -> Trained[CardsModel]:
     """The method with the least cross-city error, given both sets of totals, is served."""
+    options.check_methods(METHODS)
     methods = [method for method in METHODS if method in (*QUICK, *options.methods)]
     trials = backtest(_checked(history), methods, options.progress)
     winner = min(methods, key=lambda method: _errors(trials, method)["error"].sum())
@@ -58,4 +59,4 @@ def _errors(trials: Iterable[Trial], method: str) -> pl.DataFrame:
         (datetime.combine(one.period, time()), one.errors["cross-city"][0], other.errors["cross-city"][0], one.issuers)
         for one, other in zip(ours, baseline, strict=True)
     ]
-    return pl.DataFrame(rows, ERRORS, orient="row").group_by("moment").sum().sort("moment")
+    return by_moment([pl.DataFrame(rows, ERRORS, orient="row")])

@@ -17,7 +17,7 @@ from wayvane_models.delay.history import History
 from wayvane_models.delay.model import PRIOR, DelayModel
 from wayvane_models.delay.scoring import auc, calibration_error, log_loss, ranked_probability_score, reliability
 from wayvane_models.delay.units import DAY, HOUR, NEVER, Floats, Ints, Rows, to_minutes
-from wayvane_models.training import ERRORS, Row, Table
+from wayvane_models.training import Row, Table, by_moment
 
 LEADS = {"schedule alone": 7 * DAY, "a day ahead": DAY, "two hours": 2 * HOUR, "after pushback": None}
 FLIGHTS = 60_000
@@ -123,16 +123,17 @@ def trials_of(
 
 def errors(trials: list[Trial], method: str) -> pl.DataFrame:
     """The ranked probability scores in the schema `ERRORS`, by the hour in which the forecasts were made."""
-    frames = [
+    return by_moment(
         pl.DataFrame(
-            [trial.as_of[trial.arrived] // HOUR * 3_600_000_000, trial.errors(method), trial.errors(PRIOR)],
-            ERRORS.names()[:3],
-            orient="col",
-        ).with_columns(cases=1)
+            {
+                "moment": trial.as_of[trial.arrived] // HOUR * 3_600_000_000,
+                "error": trial.errors(method),
+                "baseline": trial.errors(PRIOR),
+                "cases": 1,
+            }
+        )
         for trial in trials
-    ]
-    cases = pl.concat([ERRORS.to_frame(), *(frame.cast(ERRORS) for frame in frames)])
-    return cases.group_by("moment").sum().sort("moment")
+    )
 
 
 def score(model: DelayModel, past: History | Archive, since: datetime) -> pl.DataFrame:

@@ -54,8 +54,7 @@ class Study:
 
     def __init__(self, past: History | Archive, options: Options) -> None:
         self.archive, self.options, self.settings = as_archive(past), options, Settings.of(options)
-        if unknown := sorted(set(options.methods) - set(METHODS)):
-            raise TrainingError(f"There is no method {unknown[0]!r}. The methods are: {', '.join(METHODS)}.")
+        options.check_methods(METHODS)
         self.census = census = Census.joined(self.archive.each(Census.of))
         if census.arrived() < FEWEST_ARRIVALS:
             raise TrainingError(f"Training needs {FEWEST_ARRIVALS} flights with an arr_delay, not {census.arrived()}.")

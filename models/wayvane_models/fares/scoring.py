@@ -8,7 +8,7 @@ import polars as pl
 
 from wayvane_models.fares.cases import NEAR_LEAD, Cases, Prices
 from wayvane_models.fares.keys import day_of
-from wayvane_models.training import ERRORS, Row, Table, share
+from wayvane_models.training import Row, Table, by_moment, share
 
 
 def errors_of(cases: Cases, forecast: Prices) -> Prices:
@@ -22,7 +22,7 @@ def errors_by_day(cases: Cases, forecast: Prices) -> pl.DataFrame:
         "cases": 1,
     }
     errors = pl.DataFrame({"moment": day_of(cases.keys)}).with_columns(pl.col("moment").cast(pl.Date), **columns)
-    return errors.group_by("moment").sum().sort("moment").cast(ERRORS)
+    return by_moment([errors])
 
 
 def beside_unchanged(title: str, cases: Cases, forecasts: Mapping[str, Prices]) -> Table:

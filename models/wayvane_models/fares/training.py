@@ -88,6 +88,7 @@ def score(forecaster: Forecaster, history: FareHistory, since: datetime) -> pl.D
 
 def _contest(history: FareHistory, options: Options, names: list[str]) -> tuple[Split, Forecaster, list[str]]:
     """The methods as fitted on the earlier days, with the winner on the later ones as the default."""
+    options.check_methods(METHODS)
     if not history.days:
         raise TrainingError("There are no fares to train on.")
     split, notes = Split.of(history, options.seed), []

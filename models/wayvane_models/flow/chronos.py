@@ -1,8 +1,6 @@
 """`chronos`: Amazon's pretrained Chronos-2, with the days off as covariates. It needs the `chronos` extra."""
 
 import multiprocessing
-import os
-import threading
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
@@ -11,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wayvane_models.compute import cores
+from wayvane_models.compute import cores, end_with_parent
 from wayvane_models.flow.almanac import Almanac
 from wayvane_models.flow.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats, NotCovered
 from wayvane_models.flow.series import Series
@@ -44,19 +42,7 @@ def chronos(source: str, series: Series, horizon: int) -> Floats:
 @cache
 def _process() -> ProcessPoolExecutor:
     """The network stays loaded in a process of its own: torch and XGBoost bring OpenMP runtimes that can clash."""
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
-
-
-def _follow_parent() -> None:
-    """End with the parent, however that ends: an orphan would hold the network in memory for ever."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-
-    def wait() -> None:
-        parent.join()
-        os._exit(0)
-
-    threading.Thread(target=wait, daemon=True).start()
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), end_with_parent)
 
 
 @cache

@@ -16,7 +16,7 @@ from wayvane_models.flow.history import History
 from wayvane_models.flow.model import BASELINE, BLEND, UNTRAINED, FlowModel, Plan, name_of
 from wayvane_models.flow.report import tables
 from wayvane_models.flow.series import Series
-from wayvane_models.training import ERRORS, Options, Table, Trained, TrainingError
+from wayvane_models.training import ERRORS, Options, Table, Trained, TrainingError, by_moment
 
 METHODS = (*MEMBERS, BLEND)
 SETTINGS = ("chronos",)
@@ -41,7 +41,7 @@ def train(history: History, options: Options) -> Trained[FlowModel]:
     winners = {name_of(plan.weights) for plan in plans.values()}
     report = [table for backtest in backtests for table in tables(backtest)]
     method = winners.pop() if len(winners) == 1 else BLEND
-    return Trained(FlowModel(plans), method, history.newest, _by_moment(errors), report, notes)
+    return Trained(FlowModel(plans), method, history.newest, by_moment(errors), report, notes)
 
 
 def compare(history: History, options: Options) -> list[Table]:
@@ -59,12 +59,11 @@ def score(model: FlowModel, history: History, since: datetime) -> pl.DataFrame:
         cases = [case for case in cases_of(hubs) if case.moment >= np.datetime64(since)]
         trials = (Trial(case, Forecaster(case.past, len(case.actual), model.plan(frequency))) for case in cases)
         errors.append(_errors(trials, BLEND))
-    return _by_moment(errors)
+    return by_moment(errors)
 
 
 def _backtests(history: History, options: Options, everything: bool) -> tuple[list[Backtest], list[str]]:
-    if unknown := sorted(set(options.methods) - set(METHODS)):
-        raise TrainingError(f"There is no method called {unknown[0]!r}. The methods are: {', '.join(METHODS)}.")
+    options.check_methods(METHODS)
     groups, refused = history.by_frequency()
     notes = [f"{hub} is left out. {reason}" for hub, reason in refused.items()][:20]
     if not groups:
@@ -105,7 +104,3 @@ def _errors(trials: Iterable[Trial], method: str) -> pl.DataFrame:
         for each in trials
     ]
     return pl.DataFrame(rows, ERRORS, orient="row")
-
-
-def _by_moment(errors: list[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat([ERRORS.to_frame(), *errors]).group_by("moment").sum().sort("moment")

@@ -1,6 +1,5 @@
 """Answers to questions about flights. All that name the same method are worked out together."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from wayvane.errors import Invalid, Problem, Unknown
 from wayvane.tasks.delay import remarks
 from wayvane.tasks.delay.schemas import DelayQuestion
-from wayvane.tasks.replies import check_method
+from wayvane.tasks.replies import check_method, in_groups
 from wayvane.tasks.task import Context, Reply
 from wayvane_models.delay import METHODS, DelayModel, History
 from wayvane_models.delay.flights import CLOCKS, records_of_objects
@@ -24,17 +23,13 @@ SCHEDULE = ("origin", "destination", *CLOCKS)
 
 
 def respond(questions: Sequence[DelayQuestion], context: DelayContext) -> list[Reply]:
-    places: dict[str | None, list[int]] = defaultdict(list)
-    for place, question in enumerate(questions):
-        places[question.method].append(place)
-    replies: dict[int, Reply] = {}
-    for name, group in places.items():
+    def by(method: str | None, group: list[DelayQuestion]) -> list[Reply]:
         try:
-            method = trained_method(name, context.trained())
-            replies.update(zip(group, _replies([questions[place] for place in group], method, context), strict=True))
+            return _replies(group, trained_method(method, context.trained()), context)
         except Problem as problem:
-            replies.update(dict.fromkeys(group, problem))
-    return [replies[place] for place in range(len(questions))]
+            return [problem] * len(group)
+
+    return in_groups(questions, [question.method for question in questions], by)
 
 
 def rehearse(model: DelayModel, history: History) -> None:

@@ -7,6 +7,7 @@ from importlib.metadata import distribution
 import polars as pl
 
 from wayvane.ingest.kinds import weather
+from wayvane.ingest.kinds.flights import FLIGHTS, NYCFLIGHTS13
 
 FIRST_DAY, LAST_DAY = date(2013, 6, 10), date(2013, 7, 21)
 """Six weeks train in seconds. The flights keep their real dates."""
@@ -17,21 +18,12 @@ def new_york_flights(first: date = FIRST_DAY, last: date = LAST_DAY) -> dict[str
     package = distribution("nycflights13")
     with zipfile.ZipFile(str(package.locate_file("nycflights13/data/flights.csv.zip"))) as archive:
         flights = pl.read_csv(archive.read("flights.csv"), null_values="NA")
-    cancelled = pl.col("dep_time").is_null()
-    flights = flights.select(
-        "carrier",
-        "origin",
-        "dep_delay",
-        "arr_delay",
-        "distance",
-        flight_date=pl.date("year", "month", "day"),
-        flight_number="flight",
-        destination="dest",
-        sched_dep="sched_dep_time",
-        sched_arr="sched_arr_time",
-        tail_number="tailnum",
-        cancelled=cancelled,
-        diverted=~cancelled & pl.col("arr_delay").is_null(),
+    renamed = {"flight": "flight_number", "dest": "destination", "tailnum": "tail_number"}
+    flights = (
+        flights.rename(renamed | {"sched_dep_time": "sched_dep", "sched_arr_time": "sched_arr"})
+        .with_columns(flight_date=pl.date("year", "month", "day"), cancelled=None, diverted=None)
+        .with_columns(**NYCFLIGHTS13.convert)
+        .select(column.name for column in FLIGHTS.columns)
     )
     path = str(package.locate_file("nycflights13/data/weather.csv"))
     layout = weather.NYCFLIGHTS13

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from wayvane.ingest.kinds.flights import AIRPORT_CODE, LONGEST_DELAY
-from wayvane.tasks.schemas import FIRST_DAY, LAST_DAY, Answer, Clock, Day, Name, Question
+from wayvane.tasks.schemas import Answer, Clock, Day, Name, Question, in_range
 from wayvane_models.flight_numbers import split_flight_number
 
 LONGEST_LEAD = 400 * 1440
@@ -28,9 +28,7 @@ def _number(text: str) -> str:
 def _instant(moment: datetime) -> datetime:
     if moment.tzinfo is None:
         raise ValueError("it needs a time with Z or an offset, such as 2026-07-18T19:15:00Z: airports' clocks differ")
-    if not FIRST_DAY <= moment.date() <= LAST_DAY:
-        raise ValueError(f"it must be from {FIRST_DAY} to {LAST_DAY}")
-    return moment
+    return in_range(moment)
 
 
 Code = Annotated[Name, AfterValidator(lambda text: text.upper())]

@@ -1,13 +1,13 @@
 """The request and the answer of `/flow/forecast`."""
 
 import re
-from datetime import date, datetime
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from wayvane.local_time import LocalTime
-from wayvane.tasks.schemas import FIRST_DAY, LAST_DAY, Answer, Count, Name, Question, month_as_day
+from wayvane.tasks.schemas import Answer, Count, Name, Question, in_range, month_as_day
 from wayvane_models.calendars import has_calendar
 from wayvane_models.flow.frequency import FREQUENCIES
 
@@ -15,13 +15,7 @@ FEWEST_POINTS, MOST_POINTS = 4, 100_000
 HORIZONS = ", ".join(f"{each.name} {each.horizon} (at most {each.longest_horizon})" for each in FREQUENCIES.values())
 
 
-def _in_range(moment: datetime) -> datetime:
-    if not FIRST_DAY <= moment.date() <= LAST_DAY:
-        raise ValueError(f"it must be from {FIRST_DAY} to {LAST_DAY}")
-    return moment
-
-
-Moment = Annotated[LocalTime, BeforeValidator(month_as_day), AfterValidator(_in_range)]
+Moment = Annotated[LocalTime, BeforeValidator(month_as_day), AfterValidator(in_range)]
 
 
 class Observation(BaseModel):
