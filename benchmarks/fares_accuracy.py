@@ -1,6 +1,6 @@
 """Fare forecasts and advice on a file of real quotes.
 
-    python benchmarks/fares_accuracy.py FILE [--start DATE]
+    python -m benchmarks.fares_accuracy FILE [--start DATE]
 
 Without --start: the backtest of every method. With it: the default methods, trained on the quotes up to that day and
 tested on the later ones, which have then had no part in calibrating bands or in choosing a method or a margin.

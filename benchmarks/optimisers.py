@@ -1,6 +1,6 @@
 """GWOGOA beside its rivals, at equal evaluations, on the four functions of its paper.
 
-    python benchmarks/optimisers.py [--dimensions 3 10] [--seeds 15]
+    python -m benchmarks.optimisers [--dimensions 3 10] [--seeds 15]
 
 Each function is tried as published, with its minimum at the origin, and with the minimum moved to a random place.
 An algorithm that is merely drawn toward the origin shines on the first and not on the second.

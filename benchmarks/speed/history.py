@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
@@ -31,24 +31,36 @@ def as_history_grows(bench: Bench) -> Iterator[Row]:
     homes = {
         "the demo": stage.demo_copy(usual),
         "a million recent fares": usual,
-        "ten times the history": _tenfold(usual),
+        "and ten times the history": _grown(usual, "tenfold", _add_old_rows),
+        "the demo, and 540,000 recent flights": _grown(stage.demo_copy(usual), "flights", _add_recent_flights),
     }
     columns = {name: dict(_server(bench, home)) | dict(_commands(bench, home)) for name, home in homes.items()}
     for what in columns["a million recent fares"]:
         yield {"what": what} | {name: column.get(what) for name, column in columns.items()}
 
 
-def _tenfold(usual: Path) -> Path:
-    """With 9 million more fares and 3 million more flights, all simulated and older than any request needs."""
-    if not (larger := usual.with_name(f"{usual.name}-tenfold")).exists():
-        draft = shutil.copytree(usual, larger.with_suffix(".draft"), dirs_exist_ok=True)
+def _grown(start: Path, name: str, add: Callable[[Home], None]) -> Path:
+    if not (larger := start.with_name(f"{start.name}-{name}")).exists():
+        draft = shutil.copytree(start, larger.with_suffix(".draft"), dirs_exist_ok=True)
         with Home(Settings(home=draft)) as home:
-            for back in range(9):
-                import_frame(home, KINDS["fares"], stage.million_fares(date.today() - timedelta(100 + 10 * back)))
-            for _, flights in months(3_000_000, home.observations.span("flights")[0] - timedelta(2)):
-                import_frame(home, KINDS["flights"], flights)
+            add(home)
         draft.rename(larger)
     return larger
+
+
+def _add_old_rows(home: Home) -> None:
+    """9 million fares and 3 million flights, older than any request needs."""
+    for back in range(9):
+        import_frame(
+            home, KINDS["fares"], stage.million_fares(date.today() - timedelta(100 + 10 * back)), simulated=True
+        )
+    for _, flights in months(3_000_000, home.observations.span("flights")[0] - timedelta(2)):
+        import_frame(home, KINDS["flights"], flights, simulated=True)
+
+
+def _add_recent_flights(home: Home) -> None:
+    for _, flights in months(540_000, date.today() - timedelta(2)):
+        import_frame(home, KINDS["flights"], flights, simulated=True)
 
 
 def _server(bench: Bench, home: Path) -> Iterator[tuple[str, float]]:
@@ -56,6 +68,7 @@ def _server(bench: Bench, home: Path) -> Iterator[tuple[str, float]]:
     words, env = [*WAYVANE, "serve", "--port", port, "--no-jobs"], environment(home)
     with (
         running(words, f"{url}/ready", None, bench.folder / "log", env=env) as server,
+        Home(Settings(home=home)) as stored,
         httpx.Client(base_url=url, timeout=60, trust_env=False) as client,
     ):
         yield "s until ready", time.perf_counter() - began
@@ -69,8 +82,8 @@ def _server(bench: Bench, home: Path) -> Iterator[tuple[str, float]]:
         yield "MB resident", int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])) // 1024
         for path in PAGES:
             yield f"ms for the first {path}", ms("GET", path)
-        for name in ("delay",) if home.name.endswith("demo") else ("delay", "fares", "advice"):
-            requests, path = stage.new_requests(bench.home, name, 20_000 * bench.seconds), ENDPOINTS[name].path
+        for name in ("delay",) if "demo" in home.name else ("delay", "fares", "advice"):
+            requests, path = stage.new_requests(stored, name, 20_000 * bench.seconds), ENDPOINTS[name].path
             yield f"ms for 1,000 in {path}/batch", ms("POST", f"{path}/batch", {"items": requests[-1000:]})
             yield f"{path} a second", bench.measure(url + path, requests[:-1000], 32).per_second
 

@@ -66,9 +66,8 @@ def new_requests(home: Home, endpoint: str, count: int) -> list[Request]:
         rows = flights.select(
             "carrier", "flight_number", "origin", "destination", pl.col("flight_date").cast(pl.String)
         )
-        return list(
-            islice((row | {"lead_minutes": lead} for lead in range(120, 999) for row in rows.to_dicts()), count)
-        )
+        asked = product(range(120, 999), rows.to_dicts())
+        return [row | {"lead_minutes": lead} for lead, row in islice(asked, count)]
     return list(islice(_fare_requests(endpoint), count))
 
 

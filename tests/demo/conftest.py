@@ -2,6 +2,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
+from platformdirs import user_cache_path
 
 from tests.helpers import Installation
 
@@ -10,6 +11,7 @@ from tests.helpers import Installation
 def demo_in(folder):
     """`wayvane demo`, for a user whose real home and database are set but do not exist."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NUMBA_CACHE_DIR", str(user_cache_path("wayvane") / "compiled"))  # so that it compiles once
         patch.setenv("HOME", str(folder))
         patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
         wayvane = Installation(folder, database_url=f"sqlite:///{folder}/real.db")

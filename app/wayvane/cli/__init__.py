@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import gc
+import os
 import sys
 
 import typer
@@ -21,6 +22,8 @@ for commands in (running.commands, data.commands, training.commands, models.comm
 
 def main() -> None:
     gc.set_threshold(50_000)  # rows are many small objects without cycles
+    if sys.platform == "linux":  # or Polars, in a server that is idle after an import, would keep what it has freed
+        os.environ.setdefault("_RJEM_MALLOC_CONF", "background_thread:true,muzzy_decay_ms:0")
     try:
         app()
     except (Problem, OSError) as error:

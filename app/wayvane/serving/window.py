@@ -83,7 +83,7 @@ def unpacked(packed: Packed) -> dict[str, pl.DataFrame]:
 def _packed(frames: Mapping[str, pl.DataFrame]) -> Packed:
     files = {kind: io.BytesIO() for kind in frames}
     for kind, frame in frames.items():
-        frame.write_parquet(files[kind], compression="lz4", statistics=False)
+        frame.write_parquet(files[kind], compression_level=1, statistics=False)
     return {kind: file.getvalue() for kind, file in files.items()}
 
 

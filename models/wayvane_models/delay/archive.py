@@ -35,18 +35,25 @@ class Archive:
 
     def __init__(
         self,
-        flights: Sequence[Path],
-        weather: Sequence[Path] = (),
+        flights: Sequence[Path | str],
+        weather: Sequence[Path | str] = (),
         engine: Engine | None = None,
         stretch_flights: int = STRETCH_FLIGHTS,
     ) -> None:
         self.engine = engine or Engine()
-        days = pl.scan_parquet(list(flights)).group_by(day="flight_date").len().sort("day").collect(engine="streaming")
+        flight_files, weather_files = [*map(Path, flights)], [*map(Path, weather)]
+        days = (
+            pl.scan_parquet(flight_files)
+            .group_by(day=pl.col("flight_date").cast(pl.Date))
+            .len()
+            .sort("day")
+            .collect(engine="streaming")
+        )
         total = int(days["len"].sum())
         count = max(-(-total // stretch_flights), self.engine.fewest_parts)
         number = (pl.col("len").cum_sum().cast(pl.Int64) - 1) * count // total
         spans = days.group_by(number, maintain_order=True).agg(first=pl.min("day"), last=pl.max("day"))
-        files = self.engine.hand_out(flights), self.engine.hand_out(weather)
+        files = self.engine.hand_out(flight_files), self.engine.hand_out(weather_files)
         self.stretches = [partial(Filed, *files, first, last) for first, last in spans.select("first", "last").rows()]
 
     def each(self, work: Callable[[Stretch], R], since: int = -NEVER) -> Iterator[R]:
