@@ -16,7 +16,7 @@ from benchmarks.commands import WAYVANE, environment, timed, wayvane
 from benchmarks.simulated_flights import months
 from benchmarks.speed import stage
 from benchmarks.speed.load import free_port, running
-from benchmarks.speed.serving import ENDPOINTS, Bench, Row
+from benchmarks.speed.serving import ADMIN, ENDPOINTS, Bench, Row
 
 from wayvane.home import Home
 from wayvane.ingest.importing import import_frame
@@ -69,7 +69,7 @@ def _server(bench: Bench, home: Path) -> Iterator[tuple[str, float]]:
     with (
         running(words, f"{url}/ready", None, bench.folder / "log", env=env) as server,
         Home(Settings(home=home)) as stored,
-        httpx.Client(base_url=url, timeout=60, trust_env=False) as client,
+        httpx.Client(base_url=url, headers=ADMIN, timeout=60, trust_env=False) as client,
     ):
         yield "s until ready", time.perf_counter() - began
 

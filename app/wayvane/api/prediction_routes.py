@@ -13,7 +13,7 @@ from wayvane.api import problems
 from wayvane.api.access import BEARER, Access
 from wayvane.api.data import ANY_FILE, FILES
 from wayvane.api.predictions import MOST_ITEMS, FileOptions, Lanes, Predictions
-from wayvane.api.slow import Lane
+from wayvane.api.slow import Courtesy, Lane
 from wayvane.serving.service import Service
 
 LARGE_BODY_MB = 128
@@ -56,8 +56,8 @@ class Shortcut:
 
 
 def install(app: FastAPI, service: Service, access: Access) -> list[Route]:
-    lanes, today = Lanes(Lane(threads=2, places=128), Lane(threads=1, places=16)), service.home.settings.now().date()
-    routes = []
+    lanes = Lanes(Lane(threads=2, places=128), Lane(threads=1, places=16), Courtesy())
+    routes, today = [], service.home.settings.now().date()
     for task in service.tasks:
         for endpoint in task.endpoints:
             for route in _routes_of(Predictions(service, access, task.name, endpoint, lanes), today):

@@ -16,7 +16,7 @@ from pydantic import Field, ValidationError
 from starlette.requests import ClientDisconnect
 
 from wayvane.api.access import Access
-from wayvane.api.slow import Lane
+from wayvane.api.slow import Courtesy, Lane
 from wayvane.errors import Invalid, Problem, TooLarge, invalid_fields
 from wayvane.ingest.options import ReadOptions
 from wayvane.ingest.writing import MEDIA_TYPES, Format, encode
@@ -46,12 +46,13 @@ class FileOptions(ReadOptions):
 class Lanes(NamedTuple):
     singles: Lane
     batches: Lane
+    courtesy: Courtesy
 
 
 class Predictions:
     def __init__(self, service: Service, access: Access, task: str, endpoint: Endpoint[Any, Any], lanes: Lanes) -> None:
         self.service, self.access, self.task, self.endpoint = service, access, task, endpoint
-        self.singles, self.batches = lanes
+        self.singles, self.batches, self.courtesy = lanes
         self.now = self.service.home.settings.now
         self.batcher = Batcher(lambda questions: self.live.answer(endpoint, questions, self.now()))
 
@@ -108,7 +109,9 @@ class Predictions:
             )
 
     async def _one(self, request: Request, asked: bytes, parse: Callable[[], Question]) -> Response:
-        live, now, as_csv = self.live, self.now(), "text/csv" in request.headers.get("accept", "")
+        live, now = self.live, self.now()
+        as_csv = b"text/csv" in dict(request.scope["headers"]).get(b"accept", b"")
+        self.courtesy.note_small_request()
         key = asked, f"{request.method} {self.endpoint.path} {as_csv}", now.date()
         if (answer := live.answers.get(key)) is None:
             question = _validated(parse)
@@ -144,8 +147,11 @@ class Predictions:
         return dumps(reply)
 
     def _some(self, live: Live, items: list[Any], now: datetime) -> bytes:
-        replies = live.answer(self.endpoint, list(map(self.endpoint.question.or_problem, items)), now)
-        return dumps([{"error": each.document()} if isinstance(each, Problem) else each for each in replies])[1:-1]
+        parts = []
+        for part in self.courtesy.parts(items):
+            replies = live.answer(self.endpoint, list(map(self.endpoint.question.or_problem, part)), now)
+            parts.append(dumps([{"error": r.document()} if isinstance(r, Problem) else r for r in replies])[1:-1])
+        return b",".join(parts)
 
 
 def _validated(parse: Callable[[], M]) -> M:

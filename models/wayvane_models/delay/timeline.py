@@ -15,6 +15,7 @@ TIME_BITS = 29
 """A key is a group's hash, of which these low bits are replaced by the minute. They span the years 1460 to 2480."""
 GROUP_MASK, MIDDLE = -1 << TIME_BITS, 1 << TIME_BITS - 1
 BUCKETS, BUCKET_SHIFT = 1 << 15, 49
+WAYS = 4
 MIXER = np.int64(0x5851F42D4C957F2D)
 
 
@@ -88,12 +89,15 @@ class Tally(NamedTuple):
 @compilable
 def count_up_to(values: Any, low: int, high: int, limit: int) -> int:
     """The place after the last of the sorted values that is within the limit. It lies from `low` to `high`."""
-    size = high - low
-    while size > 1:
-        half = size >> 1
-        low += half * (values[np.uint64(low + half)] <= limit)
-        size -= half
-    return low + (size == 1 and values[low] <= limit)
+    while high - low > WAYS:  # several probes at once, so that their waits for memory overlap
+        step, within = (high - low) // WAYS, 0
+        for probe in range(1, WAYS):
+            within += values[np.uint64(low + probe * step)] <= limit
+        low, high = low + within * step, high if within == WAYS - 1 else low + (within + 1) * step
+    count = low
+    for probe in range(low, high):
+        count += values[np.uint64(probe)] <= limit
+    return count
 
 
 @compilable
