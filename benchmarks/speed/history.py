@@ -34,6 +34,9 @@ def as_history_grows(bench: Bench) -> Iterator[Row]:
         "and ten times the history": _grown(usual, "tenfold", _add_old_rows),
         "the demo, and 540,000 recent flights": _grown(stage.demo_copy(usual), "flights", _add_recent_flights),
     }
+    for name, each in ENDPOINTS.items():  # so that nothing is compiled on the clock
+        pl.DataFrame([each.example(date.today())]).write_ndjson(asked := bench.folder / "asked.jsonl")
+        wayvane(usual, "predict", name, asked, "-o", bench.folder / "answered.csv")
     columns = {name: dict(_server(bench, home)) | dict(_commands(bench, home)) for name, home in homes.items()}
     for what in columns["a million recent fares"]:
         yield {"what": what} | {name: column.get(what) for name, column in columns.items()}
@@ -82,6 +85,7 @@ def _server(bench: Bench, home: Path) -> Iterator[tuple[str, float]]:
         yield "MB resident", int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])) // 1024
         for path in PAGES:
             yield f"ms for the first {path}", ms("GET", path)
+        yield "ms for /data again", ms("GET", "/data")
         for name in ("delay",) if "demo" in home.name else ("delay", "fares", "advice"):
             requests, path = stage.new_requests(stored, name, 20_000 * bench.seconds), ENDPOINTS[name].path
             yield f"ms for 1,000 in {path}/batch", ms("POST", f"{path}/batch", {"items": requests[-1000:]})

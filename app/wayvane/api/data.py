@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -34,16 +33,12 @@ class Deleted(BaseModel):
 
 def routes(service: Service) -> APIRouter:
     router, home, uploads = APIRouter(prefix="/data", tags=["data"]), service.home, Lane(threads=2, places=32)
-
-    @lru_cache(len(KINDS))
-    def holding(kind: str, revision: int) -> catalogue.Holding:
-        """Counting reads the whole table."""
-        return catalogue.holding(home, KINDS[kind])
+    stored = catalogue.Catalogue(home)
 
     @router.get("", dependencies=needs("read"))
     def list_data(kind: KindName | None = None) -> list[catalogue.Holding]:
         """The stored routes, airports, hubs and cities, with their ranges of dates."""
-        return [holding(name, home.observations.revision()) for name in ([kind] if kind else KINDS)]
+        return [stored.holding(KINDS[name]) for name in ([kind] if kind else KINDS)]
 
     @router.post(
         "/{kind}",

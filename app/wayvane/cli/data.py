@@ -121,11 +121,11 @@ def predict(
 def data(kind: Annotated[str | None, Argument(help="One kind only.")] = None, as_json: AsJson = False) -> None:
     """List the stored routes, airports, hubs and cities."""
     from wayvane.home import Home
-    from wayvane.ingest.catalogue import holding
+    from wayvane.ingest.catalogue import Catalogue
     from wayvane.ingest.kinds import KINDS, kind_named
 
     with Home() as home:
-        holdings = [holding(home, each) for each in ([kind_named(kind)] if kind else KINDS.values())]
+        holdings = list(map(Catalogue(home).holding, [kind_named(kind)] if kind else KINDS.values()))
     if as_json:
         return print(f"[{','.join(each.model_dump_json() for each in holdings)}]")
     for each in holdings:

@@ -49,11 +49,12 @@ class Observations:
         first, last = found.cast(pl.Date).row(0)
         return (first, last) if first else None
 
-    def summary(self, kind: str) -> pl.DataFrame:
+    def summary(self, kind: str, first: date | None = None, last: date | None = None) -> pl.DataFrame:
         """Each stored series, with its number of `rows` and its `first` and `last` time."""
         shape = SHAPES[kind]
         series, when = shape.table.c.series, shape.table.c[shape.when]
         query = sa.select(series, sa.func.count(), sa.func.min(when), sa.func.max(when)).group_by(series)
+        query = query.where(*_within(shape, first, last))
         schema = pl.Schema(
             {"series": pl.UInt32(), "rows": pl.Int64(), "first": shape.when_type, "last": shape.when_type}
         )
