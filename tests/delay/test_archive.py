@@ -1,6 +1,7 @@
 """Training a stretch of time at a time, from the store or straight from files."""
 
 import zipfile
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from tests.delay.airline import FLIGHTS, WEATHER, WEEK, as_bts, filed
+from tests.helpers import SHARED, needs_shared
 from wayvane_models.delay import Archive, History, samples, score, train
 from wayvane_models.delay.cases import Stage
 from wayvane_models.delay.census import FOLDS, lots
@@ -85,3 +87,17 @@ def test_a_bad_row_in_a_file_is_named_and_can_be_left_out(wayvane):
 )
 def test_options_that_do_not_fit_together_are_refused(wayvane, words, cause):
     assert cause in wayvane.run(*words.split(), check=False).stderr
+
+
+def test_a_stretch_may_hold_nothing_but_a_schedule(tmp_path):
+    later = WEEK.with_columns(
+        pl.col("flight_date") + timedelta(60), dep_delay=None, arr_delay=None, cancelled=None, diverted=None
+    )
+    archive = Archive(*filed(tmp_path, pl.concat([WEEK, later], how="vertical_relaxed")), stretch_flights=len(WEEK))
+    assert_frame_equal(train(archive, Options()).errors, train(History(WEEK), Options()).errors)
+
+
+@needs_shared
+def test_real_bts_files_are_read_without_options(wayvane):
+    file = SHARED / "samples/flights/bts_prezip_2020_head.csv"
+    assert "came from 1 file" in wayvane.run("train", "delay", "--data", file).stdout
