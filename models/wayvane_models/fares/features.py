@@ -122,15 +122,15 @@ def _of_cases(quotes: Quotes, keys: Ints, now: Floats, ahead: Ints) -> list[Any]
     alike = np.fmax(RECENCY / (0.01 + began * began), 0)
     on_route = quotes.on_route(earlier[:, :7])
     left = (lead_of(keys) - ahead)[:, 0]
-    pair = np.array([moves, ended])
+    pair, (*of_ends, floor) = np.array([moves, ended]), quantiles(ended, 0, 0.2, 0.5, 0.8, 0.1)
     return [
         np.log(ahead[:, 0]),
         np.log1p(left),
         *(left == WEEKDAYS[:4]),
         *quantiles(moves, 0.2, 0.5, 0.8),
-        *quantiles(ended, 0, 0.2, 0.5, 0.8),
+        *of_ends,
         *quantiles(ended[:, :7], 0, 0.5),
-        np.maximum(quantiles(ended, 0.1)[0], 0),  # the last days often have a floor
+        np.maximum(floor, 0),  # the last days often have a floor
         *quantiles(np.where(np.abs(began) < 0.2, ended, np.nan), 0.25, 0.5, 0.75),
         *quantiles(np.where(np.abs(began) < 0.001, ended, np.nan), 0.5),
         mean(moves, RECENCY),

@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from wayvane_models.boosting import Booster
+from wayvane_models.compiled import compiled
 from wayvane_models.compute import cores, run_apart
 from wayvane_models.fares.cases import NEAR_LEAD, Cases
 from wayvane_models.fares.features import features_of, matrix_of
@@ -17,30 +18,8 @@ from wayvane_models.fares.levels import on_levels
 from wayvane_models.fares.method import Everywhere, Guess
 from wayvane_models.portable import Portable
 
-_RISES = [
-    0.001,
-    0.02,
-    0.05,
-    0.08,
-    0.11,
-    0.14,
-    0.17,
-    0.2,
-    0.24,
-    0.28,
-    0.33,
-    0.39,
-    0.46,
-    0.54,
-    0.63,
-    0.73,
-    0.85,
-    1,
-    1.2,
-    1.5,
-    2,
-    3,
-]
+_RISES = [0.001, 0.02, 0.05, 0.08, 0.11, 0.14, 0.17, 0.2, 0.24, 0.28, 0.33]
+_RISES += [0.39, 0.46, 0.54, 0.63, 0.73, 0.85, 1, 1.2, 1.5, 2, 3]
 EDGES = np.array([-rise for rise in reversed(_RISES)] + _RISES, np.float32)
 """Of the bins of log moves. The middle bin is "no change"."""
 LEVELS = np.array([0.1, 0.5, 0.9], np.float32)
@@ -82,16 +61,22 @@ class Ladder(Everywhere):
 
     def guess(self, cases: Cases) -> Guess:
         matrix, around = features_of(cases)
-        moves = _quantiles(self.network.predict(matrix))
+        _quantiles(self.network.predict(matrix), moves := np.empty((len(cases), len(LEVELS)), np.float32))
         moves[:, 1] = (moves[:, 1] + self.trees.predict(matrix)) / 2
         return Guess(moves, partial(on_levels, cases, around))
 
 
-def _quantiles(chances: Floats) -> Floats:
-    reached, rows = chances.cumsum(1), np.arange(len(chances))[:, None]
-    bins = (reached[:, None, :-1] < LEVELS[:, None]).sum(2)
-    beyond = (reached[rows, bins] - LEVELS) / chances[rows, bins]
-    return EDGES[bins + 1] - beyond * (EDGES[bins + 1] - EDGES[bins])
+@compiled
+def _quantiles(chances: Floats, moves: Floats) -> None:
+    """Each row's moves at `LEVELS`. A bin's chance is spread evenly over it."""
+    for row in range(len(chances)):
+        place, reached = 0, chances[row, 0]
+        for column, level in enumerate(LEVELS):
+            while reached < level and place < chances.shape[1] - 1:
+                place += 1
+                reached += chances[row, place]
+            beyond = (reached - level) / chances[row, place]
+            moves[row, column] = EDGES[place + 1] - beyond * (EDGES[place + 1] - EDGES[place])
 
 
 def _fit_network(matrix: Floats, moves: Floats, weights: Floats, seed: int) -> Portable:

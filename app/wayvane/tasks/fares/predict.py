@@ -121,30 +121,39 @@ def _answers(quotes: Quotes, method: str, plans: list[Plan], context: FareContex
     counts = np.minimum(leads, np.array([plan.horizon for plan in plans])[owner]) * (prices > 0)
     start, step = _spread(counts)
     cases = Cases.of_records(quotes, records[start], (day_of(keys) - quoted)[start] + step + 1)
-    forecasts = context.trained().forecaster.forecast(cases, method).tolist()
+    low, middle, high = context.trained().forecaster.forecast(cases, method).T.tolist()
+    dates = list(map(date_of, (day_of(cases.keys) + cases.ahead).tolist()))
+    days = [{"date": d, "p10": a, "p50": b, "p90": c} for d, a, b, c in zip(dates, low, middle, high, strict=True)]
     uncovered = set(owner[start[~METHODS[method].covers(cases)]].tolist())
 
     found = zip(
         records.tolist(), prices.tolist(), quoted.tolist(), counts.tolist(), counts.cumsum().tolist(), strict=True
     )
     answers: dict[int, Reply] = {}
-    for number, (place, selection, as_of, asked, horizon) in enumerate(plans):
-        dates = [date_of(as_of + ahead) for ahead in range(1, horizon + 1)]
+    for number, (place, selection, as_of, asked, _) in enumerate(plans):
         departures: list[dict[str, Any]] = []
         cheapest, oldest = None, selection.last_quoted
         for day, (record, price, quoted_on, count, end) in zip(asked, found, strict=False):
-            departure: dict[str, Any] = {"departure_date": date_of(day), "available": price > 0}
-            departures.append(departure)
             if not price > 0:
-                departure["reason"] = "gone" if record else "no recent quote"
+                reason = "gone" if record else "no recent quote"
+                departures.append({"departure_date": date_of(day), "available": False, "reason": reason})
                 continue
-            rows, lowest, oldest = forecasts[end - count : end], None, min(oldest, quoted_on)
-            if middles := [row[1] for row in rows]:
-                lowest = {"price": min(middles), "date": dates[middles.index(min(middles))]}
-                if cheapest is None or lowest["price"] < cheapest["price"]:
+            first, lowest, oldest = end - count, None, min(oldest, quoted_on)
+            if count:
+                least = min(middle[first:end])
+                lowest = {"price": least, "date": dates[middle.index(least, first)]}
+                if cheapest is None or least < cheapest["price"]:
                     cheapest = lowest | {"departure_date": date_of(day)}
-            days = [{"date": d, "p10": a, "p50": b, "p90": c} for d, (a, b, c) in zip(dates, rows, strict=False)]
-            departure.update(current_price=price, quoted_on=date_of(quoted_on), lowest=lowest, days=days)
+            departures.append(
+                {
+                    "departure_date": date_of(day),
+                    "available": True,
+                    "current_price": price,
+                    "quoted_on": date_of(quoted_on),
+                    "lowest": lowest,
+                    "days": days[first:end],
+                }
+            )
         warnings = selection.staleness(oldest, as_of)
         if number in uncovered:
             warnings.append(f"{method} covers only {METHODS[method].scope}; the default method answered the rest.")
