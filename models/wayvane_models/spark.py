@@ -1,5 +1,6 @@
 """The engine that runs on a Spark cluster. It needs no shared file system, only Wayvane on every executor."""
 
+import logging
 import os
 import shutil
 import sys
@@ -104,6 +105,7 @@ class Spark(Engine):
         from py4j.protocol import Py4JJavaError
         from xgboost.spark import SparkXGBRegressor
 
+        logging.getLogger("XGBoost-PySpark").setLevel(logging.WARNING)
         cells = pa.ListArray.from_arrays(np.arange(len(features) + 1) * features.shape[1], features.ravel())
         rows = self.session.createDataFrame(pa.table({"features": cells, "label": label}))
 

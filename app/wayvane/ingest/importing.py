@@ -157,11 +157,11 @@ def _batches(kind: Kind, parts: Parts, times: pl.DataFrame, add_up: bool, progre
     batch = (pl.col("len").cum_sum() - 1) // BATCH_ROWS
     stretches = times.group_by(batch, maintain_order=True).agg(first=pl.min("time"), last=pl.max("time"))
     for done, (_, first, last) in enumerate(stretches.rows()):
-        progress("Storing", done / len(stretches))
+        progress("Writing", done / len(stretches))
         staged = pl.scan_parquet([path for path, (start, end) in parts.items() if start <= last and end >= first])
         rows = staged.filter(pl.col(SHAPES[kind.name].when).is_between(first, last)).collect(engine="streaming")
         yield _one_row_a_key(kind, rows, add_up)
-    progress("Storing", 1)
+    progress("Writing", 1)
 
 
 def _one_row_a_key(kind: Kind, rows: pl.DataFrame, add_up: bool) -> pl.DataFrame:
