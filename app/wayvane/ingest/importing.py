@@ -1,6 +1,5 @@
 """Importing: files are read and checked to the end, staged on disk, and then stored in one transaction."""
 
-import io
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from wayvane.errors import Invalid
 from wayvane.home import Home
+from wayvane.ingest import writing
 from wayvane.ingest.files import Unpacker
 from wayvane.ingest.kind import Kind
 from wayvane.ingest.options import ImportOptions
@@ -145,9 +145,8 @@ def _stage(kind: Kind, chunks: Iterable[tuple[Sheet, pl.DataFrame]], scratch: Pa
         if len(tidied):
             # In the order of time, so that a batch reads only the row groups that it needs.
             in_order = tidied.sort(SHAPES[kind.name].when, maintain_order=True)
-            in_order.write_parquet(part := io.BytesIO(), compression="lz4", row_group_size=CHUNK_ROWS // 10)
             path, times = scratch / f"{len(parts)}.parquet", in_order[SHAPES[kind.name].when]
-            path.write_bytes(part.getbuffer())  # Polars would not report a full disk as an OSError
+            writing.stage(in_order, path, row_group_size=CHUNK_ROWS // 10)
             parts[path] = times[0], times[-1]
     return parts
 

@@ -38,6 +38,12 @@ def save(table: pl.DataFrame, path: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
+def stage(table: pl.DataFrame, path: Path, row_group_size: int | None = None) -> None:
+    """A scratch file of Parquet. If Polars wrote it itself, a full disk would not show as an OSError."""
+    table.write_parquet(file := io.BytesIO(), compression="lz4", row_group_size=row_group_size)
+    path.write_bytes(file.getbuffer())
+
+
 def encode(table: pl.DataFrame, format: Format) -> bytes:
     out = io.BytesIO()
     table = table.cast({pl.Categorical: pl.String})

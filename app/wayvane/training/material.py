@@ -1,7 +1,6 @@
 """What a training learns from: the store's rows or a user's files, in memory or on disk."""
 
 import hashlib
-import io
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +14,7 @@ import polars as pl
 
 from wayvane.errors import Invalid
 from wayvane.home import Home
+from wayvane.ingest import writing
 from wayvane.ingest.importing import import_files
 from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.options import ImportOptions
@@ -83,9 +83,8 @@ class Shelf:
 
     def _kept(self, kind: str, batch: pl.DataFrame) -> pl.DataFrame:
         rows = batch.cast(SHAPES[kind].schema).sort(SHAPES[kind].key)
-        rows.write_parquet(file := io.BytesIO(), compression="lz4")
         self.files[kind].append(path := self.folder / f"{kind}-{len(self.files[kind])}.parquet")
-        path.write_bytes(file.getbuffer())  # Polars would not report a full disk as an OSError
+        writing.stage(rows, path)
         return rows
 
 

@@ -53,7 +53,8 @@ class Timeline(NamedTuple):
     def of(cls, groups: Ints, minutes: Ints) -> Self:
         keys = _key(groups, minutes)
         order = np.argsort(keys, kind="stable")
-        return cls(keys[order], _buckets(keys[order]), order)
+        keys = keys[order]
+        return cls(keys, _buckets(keys), order)
 
 
 class Tally(NamedTuple):
@@ -76,7 +77,8 @@ class Tally(NamedTuple):
         np.cumsum(events.take(order % max(len(minutes), 1), axis=0), axis=0, out=totals[1:])
         keys = keys[order]
         lasts = np.flatnonzero(np.diff(keys, append=keys[-1:] + 1))
-        return cls(keys[lasts], _buckets(keys[lasts]), totals.take(np.append(0, lasts + 1), axis=0))
+        keys = keys[lasts]
+        return cls(keys, _buckets(keys), totals.take(np.append(0, lasts + 1), axis=0))
 
     @classmethod
     def of_queue(cls, groups: Ints, joins: Ints, leaves: Ints) -> Self:
