@@ -18,6 +18,7 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/deptry app models migrations
 	$(BIN)/lint-imports --no-cache
 
 .venv/installed: pyproject.toml constraints.txt

@@ -20,7 +20,6 @@ from wayvane.ingest.options import ImportOptions
 from wayvane.settings import Settings
 from wayvane.tasks import task_named
 from wayvane.training import pipeline
-from wayvane_models.training import Options
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -78,7 +77,7 @@ class Installation:
         return import_files(self.home, KINDS[kind], [(name, path)], ImportOptions(**options))
 
     def train(self, task, **options):
-        return pipeline.train(self.home, task_named(task), Options(**options))
+        return pipeline.train(self.home, task_named(task), pipeline.Request(**options))
 
     def run(self, *words, check=True, **options):
         """A command, in a process of its own."""

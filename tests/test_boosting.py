@@ -1,10 +1,14 @@
+import json
+
 import numpy as np
 import pytest
 import xgboost
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib import cpu_count
 
 from wayvane_models.boosting import Booster
+from wayvane_models.compute import cores
 
 OBJECTIVES = ["reg:squarederror", "reg:logistic", "reg:absoluteerror"]
 
@@ -19,6 +23,22 @@ def test_trees_answer_as_xgboost_itself_does(tmp_path_factory, seed, depth, obje
     Booster.fit(params, 12, features, label).save(path := tmp_path_factory.mktemp("trees") / "trees.json")
     theirs = xgboost.Booster({"nthread": 1}, model_file=path).inplace_predict(features, predict_type="margin")
     np.testing.assert_allclose(Booster.load(path).predict(features[:rows]), theirs[:rows], atol=1e-5)
+
+
+def test_a_split_on_missing_alone_sends_only_the_missing_left(tmp_path):
+    features = np.array([[np.nan], [0], [1]] * 10, np.float32)
+    Booster.fit({"max_depth": 1, "eta": 1}, 1, features, np.isnan(features[:, 0])).save(tmp_path / "trees.json")
+    model = json.loads((tmp_path / "trees.json").read_text())
+    (tree,) = model["learner"]["gradient_booster"]["model"]["trees"]
+    tree["split_conditions"], tree["default_left"][0] = [-np.inf, 1, 2], 1  # as XGBoost 3.3 writes it
+    booster = Booster(json.dumps(model).encode())
+    np.testing.assert_allclose(booster.predict(features[:3]) - booster.base, [1, 2, 2], atol=1e-6)
+
+
+@pytest.mark.parametrize(("setting", "threads"), [("4,2", 4), (" 3 ", 3), ("many", cpu_count()), ("0", cpu_count())])
+def test_the_threads_are_those_of_the_outermost_level(monkeypatch, setting, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", setting)
+    assert cores() == threads
 
 
 def test_rows_of_another_width_are_refused():

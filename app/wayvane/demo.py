@@ -15,7 +15,7 @@ from wayvane.store.tables import SHAPES
 from wayvane.tasks import all_tasks
 from wayvane.tasks.task import Task
 from wayvane.training import pipeline
-from wayvane_models.training import Options, Progress, prefixed
+from wayvane_models.training import Progress, prefixed
 
 
 def enter_demo_home() -> Home:
@@ -32,7 +32,7 @@ def prepare(home: Home, progress: Progress) -> None:
         for task in all_tasks():
             _fill(home, task)
             if not home.registry.live(task.name):
-                pipeline.train(home, task, Options(progress=prefixed(task.name, progress)))
+                pipeline.train(home, task, pipeline.Request(progress=prefixed(task.name, progress)))
 
 
 def _fill(home: Home, task: Task[Any, Any]) -> None:

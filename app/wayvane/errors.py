@@ -1,7 +1,10 @@
 """Every refusal, as an RFC 9457 problem. The command line prints the same `detail`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class Problem(Exception):
@@ -31,6 +34,14 @@ class Unknown(Problem):
     status, code, title = 404, "unknown", "Not found"
 
 
+class NotAcceptable(Problem):
+    status, code, title = 406, "not-acceptable", "No acceptable format"
+
+
+class TooSlow(Problem):
+    status, code, title = 408, "too-slow", "The request came too slowly"
+
+
 class Conflict(Problem):
     status, code, title = 409, "conflict", "Not possible in the present state"
 
@@ -51,8 +62,18 @@ class TooFast(Problem):
     status, code, title = 429, "too-fast", "Too many requests"
 
 
+class HeadTooLarge(Problem):
+    status, code, title = 431, "too-large", "Too large"
+
+
 class Unavailable(Problem):
     status, code, title = 503, "unavailable", "Unavailable for now"
+
+
+def invalid_model(error: "ValidationError") -> Invalid:
+    if error.error_count() > 10_000:  # listing them would take seconds
+        return Invalid(f"{error.error_count():,} of the fields are unknown or wrong. /docs describes the request.")
+    return invalid_fields(error.errors(include_url=False, include_input=False))
 
 
 def invalid_fields(errors: Sequence[Mapping[str, Any]]) -> Invalid:

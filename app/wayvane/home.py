@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from wayvane.errors import Unknown
 from wayvane.registry.registry import Registry
 from wayvane.settings import Settings
 from wayvane.store.database import Database
@@ -17,6 +18,18 @@ class Home:
         self.observations = Observations(self.database)
         self.registry = Registry(self.settings.folder("models"), Versions(self.database))
         self.jobs = Jobs(self.database)
+
+    @classmethod
+    def in_use(cls) -> Self:
+        """For commands that would succeed on nothing in a mistyped home, such as a backup."""
+        settings = Settings()
+        if settings.database_url or settings.database_file.exists():
+            home = cls(settings)
+            if home.observations.revision().number or home.registry.versions.live():
+                return home
+            home.database.close()
+        where = "WAYVANE_DATABASE_URL" if settings.database_url else f"WAYVANE_HOME ({settings.home})"
+        raise Unknown(f"Nothing has ever been stored here. Is {where} right?")
 
     def __enter__(self) -> Self:
         return self

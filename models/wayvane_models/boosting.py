@@ -1,12 +1,12 @@
 """XGBoost's trees, walked by a compiled loop: its own predictor takes 100 µs to start, and a second to import."""
 
+import json
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from wayvane_models.compiled import compiled
@@ -21,8 +21,8 @@ class Booster:
 
     def __init__(self, raw: bytes) -> None:
         self.packed = zlib.compress(raw, 1)
-        learner = orjson.loads(raw)["learner"]
-        (base,) = orjson.loads(learner["learner_model_param"]["base_score"])
+        learner = json.loads(raw)["learner"]  # a split on missing alone has a threshold of -Infinity
+        (base,) = json.loads(learner["learner_model_param"]["base_score"])
         self.base = float(np.log(base / (1 - base)) if learner["objective"]["name"] == "reg:logistic" else base)
         self.width = int(learner["learner_model_param"]["num_feature"])
         self.forks, self.leaves = _levelled(learner["gradient_booster"]["model"]["trees"])
@@ -85,7 +85,7 @@ def _walk(forks: Any, leaves: Any, base: float, features: Any, margins: Any, cel
             margins[first + row] = base
             for column in range(features.shape[1]):
                 value = features[first + row, column]
-                cells[row, 2 * column] = value if value == value else -np.inf
+                cells[row, 2 * column] = value  # NaN reaches no threshold, not even -inf
                 cells[row, 2 * column + 1] = value if value == value else np.inf
         for tree in range(len(forks)):
             for row in range(rows):

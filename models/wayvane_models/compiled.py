@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
@@ -16,19 +18,34 @@ F = TypeVar("F", bound=Callable[..., Any])
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
+class _Cache(FunctionCache):
+    """A file that is damaged or cannot be written costs a compilation, and no more."""
+
+    def load_overload(self, *signature: Any) -> Any:
+        try:
+            return super().load_overload(*signature)  # type: ignore[no-untyped-call]
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()  # type: ignore[no-untyped-call]
+            return None
+
+    def save_overload(self, *compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*compiled)  # type: ignore[no-untyped-call]
+
+
 def compiled(function: F) -> F:
     """Compiled at its first call, and kept on disk. It may use code and constants from its own folder alone."""
-    users = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    folder = Path(users or user_cache_path("wayvane") / "compiled") / _digest(
-        Path(function.__code__.co_filename).parent
-    )
-    numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
+    dispatcher = numba.njit(function, nogil=True, **OPTIONS)  # type: ignore[call-overload]
+    config: Any = numba.config
+    users, digest = config.CACHE_DIR, _digest(Path(function.__code__.co_filename).parent)
+    config.CACHE_DIR = str(Path(users or user_cache_path("wayvane") / "compiled") / digest)
     try:
-        return numba.njit(function, cache=True, nogil=True, **OPTIONS)  # type: ignore[call-overload]
-    except RuntimeError:  # no folder can be written to
-        return numba.njit(function, nogil=True, **OPTIONS)  # type: ignore[call-overload]
+        with suppress(RuntimeError):  # no folder can be written to
+            dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
     finally:
-        numba.config.CACHE_DIR = users  # type: ignore[attr-defined]
+        config.CACHE_DIR = users
+    return dispatcher
 
 
 def compilable(function: F) -> F:

@@ -17,7 +17,8 @@ def cores() -> int:
     """The threads that training may use. Libraries' own defaults ignore a container's CPU quota."""
     from joblib import cpu_count
 
-    return int(os.environ.get("OMP_NUM_THREADS") or cpu_count())
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()  # a list is for nested levels
+    return int(asked) if asked.isdecimal() and int(asked) else cpu_count()
 
 
 def release_memory() -> None:

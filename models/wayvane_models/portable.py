@@ -32,6 +32,7 @@ class Portable:
     @classmethod
     def from_torch(cls, network: "torch.nn.Module", *samples: NDArray[Any]) -> Self:
         import torch
+        from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 
         samples = tuple(np.resize(sample, (CHECKED_ROWS, *sample.shape[1:])) for sample in samples)
         tensors = tuple(map(torch.from_numpy, samples))
@@ -41,6 +42,7 @@ class Portable:
             rows = [{0: torch.export.Dim.DYNAMIC}] * len(tensors)
             program = torch.onnx.export(network, tensors, dynamic_shapes=rows, verbose=False)
         assert program is not None
+        ClearMetadataAndDocStringPass()(program.model)  # each node carries its stack trace, with this machine's paths
         with torch.no_grad():
             return cls(program.model_proto.SerializeToString())._checked(network(*tensors).numpy(), *samples)
 

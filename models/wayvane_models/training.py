@@ -14,14 +14,23 @@ Row = dict[str, str | int | float | None]
 Progress = Callable[[str, float], None]
 """Told the name of the current step and the share of it that is done."""
 
-ERRORS = pl.Schema({"moment": pl.Datetime("us"), "error": pl.Float64(), "baseline": pl.Float64(), "cases": pl.Int64()})
-"""Out-of-sample errors of the default method and of the baseline, summed over the forecasts made at each moment."""
+ERRORS = pl.Schema(
+    {"case": pl.UInt64(), "moment": pl.Datetime("us"), "error": pl.Float64(), "baseline": pl.Float64()}
+    | {"forecasts": pl.Int64()}
+)
+"""Out-of-sample errors of the default method and of the baseline, with the moment at which they were forecast.
+
+Two models that are scored on one history give the same question the same `case`.
+"""
 
 
-def by_moment(errors: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """Frames with the columns of `ERRORS`, added up."""
-    cases = pl.concat([ERRORS.to_frame(), *(frame.select(*ERRORS).cast(ERRORS) for frame in errors)])
-    return cases.group_by("moment").sum().sort("moment")
+def as_errors(rows: pl.DataFrame, case: Sequence[str]) -> pl.DataFrame:
+    """In the schema `ERRORS`. `case` names the columns that tell one question from another."""
+    return rows.with_columns(case=pl.struct(case).hash()).select(*ERRORS).cast(ERRORS)
+
+
+def joined_errors(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat([ERRORS.to_frame(), *parts])
 
 
 def prefixed(prefix: str, progress: Progress) -> Progress:

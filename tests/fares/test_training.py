@@ -85,3 +85,9 @@ def test_a_simulation_that_runs_on_agrees_with_the_earlier_one():
     earlier, later = simulate_fares(TODAY, days=10), simulate_fares(TODAY + timedelta(5), days=15)
     assert later.filter(pl.col("query_date") <= TODAY).sort(pl.all()).equals(earlier.sort(pl.all()))
     assert earlier["sold_out"].any()
+
+
+def test_no_artifact_names_a_path_of_the_training_machine(trained):
+    files = [path for path in trained.home.registry.root.rglob("*") if path.is_file()]
+    assert {".onnx", ".json"} <= {path.suffix for path in files}
+    assert [path.name for path in files if b"site-packages" in path.read_bytes() or b'.py"' in path.read_bytes()] == []

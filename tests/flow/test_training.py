@@ -59,7 +59,7 @@ def test_a_new_hub_borrows_the_shape_of_the_year(history, trained):
 
 def test_scoring_uses_the_backtests_origins_from_a_moment_on(history, trained):
     since = datetime(2022, 9, 1)
-    columns = ["moment", "baseline", "cases"]
+    columns = ["moment", "baseline", "forecasts"]
     expected = trained.errors.filter(pl.col("moment") >= since)[columns]
     assert len(expected)
     assert score(trained.model, history, since)[columns].equals(expected)

@@ -55,7 +55,8 @@ def test_the_upload_takes_the_same_options_and_an_export_imports_again_unchanged
         client.post("/data/fares", content=quotes(*odd).write_csv()).raise_for_status()
         assert client.post("/data/fares", content=client.get("/data/fares").content).json()["unchanged"] == 20_003
         assert client.delete("/data/fares", params={"first": "2026-11-06", "last": "2026-11-06"}).json() == {
-            "deleted": 203
+            "deleted": 203,
+            "dry_run": False,
         }
         (route,) = client.get("/data").json()[0]["entries"]
         assert (route["names"], route["last"]) == ({"origin": "PEK", "destination": "SHA"}, "2026-11-05")

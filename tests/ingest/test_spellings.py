@@ -176,7 +176,8 @@ def test_a_table_written_in_any_format_reads_back_the_same(tmp_path_factory, tab
     rows = sorted((*key, count) for key, count in table.items())
     frame = pl.DataFrame(rows, schema=["hub", "timestamp", "passengers"], orient="row")
     with Installation(tmp_path_factory.mktemp("round")) as wayvane:
-        wayvane.load("flow", pack(writing.encode(frame.select(data.draw(st.permutations(frame.columns))), format)))
+        writing.write(frame.select(data.draw(st.permutations(frame.columns))), file := io.BytesIO(), format)
+        wayvane.load("flow", pack(file.getvalue()))
         assert sorted(catalogue.exported(wayvane.home, KINDS["flow"], None, None).drop("calendars").rows()) == rows
 
 

@@ -1,5 +1,4 @@
 import json
-import socket
 import stat
 
 import httpx
@@ -8,7 +7,6 @@ import pytest
 from tests.helpers import ADMIN, KEY, Installation, quotes, until
 from tests.operations.scenes import REQUEST, with_versions
 from wayvane.api.access import Access
-from wayvane.api.watching import MOST_IN_FLIGHT
 from wayvane.errors import Unauthorized
 from wayvane.settings import Settings
 
@@ -23,6 +21,15 @@ def client(tmp_path_factory):
         with_versions(wayvane, 1)
         with wayvane.serving("--no-jobs") as client:
             client.log = wayvane.log
+            yield client
+
+
+@pytest.fixture(scope="module")
+def keyless(tmp_path_factory):
+    """Of a server without a read key."""
+    with Installation(tmp_path_factory.mktemp("keyless"), cors_origins="https://shop.example") as wayvane:
+        with_versions(wayvane, 1)
+        with wayvane.serving("--no-jobs") as client:
             yield client
 
 
@@ -47,9 +54,13 @@ def test_every_write_needs_the_admin_key_except_that_the_feed_key_imports(client
     assert client.post("/data/fares", content=quotes().write_csv(), headers=FEED).is_success
 
 
-def test_through_a_proxy_or_a_rebound_name_predictions_need_the_read_key(client):
-    assert predict(client).status_code == 200
-    for outside in (PROXIED, {"Host": "rebound.example:8000"}):
+def test_without_a_read_key_only_direct_requests_on_this_machine_may_read(keyless):
+    outside = PROXIED, {"Via": "1.1 proxy"}, {"Host": "rebound.example:8000"}
+    assert [predict(keyless, **headers).status_code for headers in ({}, *outside)] == [200, 401, 401, 401]
+
+
+def test_with_a_read_key_every_read_needs_it(client):
+    for outside in ({}, PROXIED):
         assert [predict(client, **outside, **key).status_code for key in ({}, FEED, READ, ADMIN)] == [
             401,
             403,
@@ -70,7 +81,8 @@ def test_a_server_that_listens_beyond_loopback_trusts_no_request(tmp_path):
     assert isinstance(access.refusal({"headers": [(b"host", b"127.0.0.1")]}, "read"), Unauthorized)
 
 
-def test_only_listed_origins_reach_a_loopback_service_from_a_page(client):
+def test_only_listed_origins_reach_a_loopback_service_from_a_page(keyless):
+    client = keyless
     assert predict(client, Origin="https://elsewhere.example").status_code == 403
     assert predict(client, Origin="null").status_code == 403
     assert client.get("/fares/predict", params=REQUEST, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
@@ -107,12 +119,12 @@ def test_without_a_set_key_one_is_made_that_only_the_owner_reads(tmp_path):
 
 def test_logs_are_json_with_the_request_id_and_no_key(client):
     assert (
-        client.get("/jobs", params={"key": KEY}, headers=ADMIN | {"X-Request-ID": "trace-7"}).headers["x-request-id"]
+        client.get("/jobs", params={"limit": KEY}, headers=ADMIN | {"X-Request-ID": "trace-7"}).headers["x-request-id"]
         == "trace-7"
     )
     until(lambda: "trace-7" in client.log.read_text())
     lines = [json.loads(line) for line in client.log.read_text().splitlines()]
-    assert [(line["path"], line["status"]) for line in lines if line.get("request_id") == "trace-7"] == [("/jobs", 200)]
+    assert [(line["path"], line["status"]) for line in lines if line.get("request_id") == "trace-7"] == [("/jobs", 422)]
     assert KEY not in client.log.read_text()
 
 
@@ -131,27 +143,19 @@ def test_logs_are_json_with_the_request_id_and_no_key(client):
     ],
     ids=lambda value: str(value)[-20:],
 )
-def test_odd_and_oversized_bodies_get_a_problem_document(client, path, body, status):
-    refusal = client.post(path, content=body)
+def test_odd_and_oversized_bodies_get_a_problem_document(keyless, path, body, status):
+    refusal = keyless.post(path, content=body)
     assert (refusal.status_code, refusal.json()["status"]) == (status, status)
     assert refusal.headers["content-type"] == "application/problem+json"
 
 
-def test_overload_gets_503_with_retry_after_while_probes_answer(client):
-    unfinished = b"POST /fares/predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"
-    waiting = [socket.create_connection(("127.0.0.1", client.base_url.port)) for _ in range(MOST_IN_FLIGHT)]
-    try:
-        for connection in waiting:
-            connection.sendall(unfinished)
-        assert until(lambda: predict(client).headers.get("retry-after"), 10) == "1"
-        assert client.get("/health").is_success
-    finally:
-        for connection in waiting:
-            connection.close()
-    until(lambda: predict(client).is_success, 10)
+def test_pages_of_listed_origins_can_read_the_headers_that_they_need(keyless):
+    exposed = predict(keyless, Origin="https://shop.example").headers["access-control-expose-headers"]
+    assert {"ETag", "Retry-After", "Location", "X-Request-ID"} <= set(exposed.split(", "))
 
 
-def test_a_long_batch_lets_others_through_and_ends_when_its_client_leaves(client):
+def test_a_long_batch_lets_others_through_and_ends_when_its_client_leaves(client, monkeypatch):
+    monkeypatch.setitem(client.headers, "Authorization", READ["Authorization"])
     history = [{"timestamp": f"2026-01-{day:02}", "passengers": day % 7 + 9} for day in range(1, 29)]
     with pytest.raises(httpx.ReadTimeout):
         client.post("/flow/forecast/batch", json={"items": [{"history": history}] * 10_000}, timeout=1)

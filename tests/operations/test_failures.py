@@ -95,7 +95,9 @@ def test_a_full_disk_refuses_writes_loses_nothing_and_keeps_answering(wayvane):
             )
             assert (refusal.status_code, "nothing was changed" in refusal.json()["detail"]) == (503, True), refusal.text
             assert served_version(client) == version
+        assert "cannot be written" in until(lambda: client.get("/health").json()["problem"], 10)
         limit_files(client.process.pid, "unlimited")
+        until(lambda: client.get("/health").json()["status"] == "ok", 10)
         assert client.post("/data/fares", content=quotes(price=1).write_csv(), headers=ADMIN).json()["updated"] == 1
     assert len(wayvane.home.observations.read("fares")) == 1
 
@@ -124,6 +126,20 @@ def test_answers_go_on_while_postgresql_restarts_and_writes_resume(tmp_path, dat
             job = client.post("/retrain").headers["location"]
             until(lambda: client.get(job).json()["state"] == "succeeded")
         assert wayvane.home.observations.read("fares")["price"].to_list() == [800]
+
+
+def test_the_scratch_files_of_a_killed_import_or_backup_go_with_the_next(wayvane, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    quotes().write_csv(tmp_path / "quotes.csv")
+    for function, *command in [
+        ("wayvane.store.observations._merge", "import", "fares", tmp_path / "quotes.csv"),
+        ("os.fsync", "backup", scratch / "backup.zip"),
+    ]:
+        killed_at(wayvane, function, 0, *command)
+        assert list(scratch.glob("*/*"))
+        wayvane.run(*command)
+        assert not list(scratch.glob("*/"))
 
 
 def test_a_stop_lets_a_request_in_flight_finish(wayvane):

@@ -3,6 +3,8 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from tests.cards.cities import months
+from tests.delay.airline import WEEK
 from tests.helpers import ADMIN, many_quotes, quotes, until
 from tests.operations.scenes import (
     descendants,
@@ -28,12 +30,34 @@ def test_a_job_survives_a_restart_runs_and_its_version_is_served(on_each_databas
         assert [job["state"] for job in client.get("/jobs", headers=ADMIN).json()] == ["succeeded"]
 
 
-def test_a_worker_elsewhere_retrains_on_a_schedule_and_keeps_the_extra_methods(wayvane):
+def test_a_worker_elsewhere_retrains_on_a_schedule_and_keeps_the_options(wayvane):
     wayvane.store("fares", quotes())
-    first = wayvane.train("fares", methods=["stacking"]).version
+    first = wayvane.train("fares", methods=["stacking"], tune=True, seed=7).version
     with wayvane.started("worker", retrain_hours=24):
         until(lambda: wayvane.home.registry.live("fares") != first)
-    assert wayvane.home.registry.of("fares")[0].methods == ["stacking"]
+    newest = wayvane.home.registry.of("fares")[0]
+    assert (newest.methods, newest.tune, newest.seed) == (["stacking"], True, 7)
+    wayvane.run("train", "fares", "--no-tune")
+    assert not wayvane.home.registry.of("fares")[0].tune
+
+
+def test_training_all_tasks_spares_a_version_that_was_trained_from_files(wayvane):
+    WEEK.head(480).write_csv(wayvane.folder / "flights.csv")
+    wayvane.run("train", "delay", "--data", "flights.csv")
+    wayvane.store("flights", WEEK.head(480))
+    with wayvane.started("worker", retrain_hours=24):
+        (result,) = until(lambda: [job["result"] for job in wayvane.home.jobs.latest(1) if job["result"]])[0]
+    assert "--data" in result["gate"]
+    assert "left as it is" in wayvane.run("train", "all").stdout
+    assert len(wayvane.home.registry.of("delay")) == 1
+
+
+def test_a_task_that_cannot_be_trained_does_not_keep_the_others_from_it(wayvane):
+    wayvane.store("flights", WEEK.head(3))
+    wayvane.store("cards", months(1))
+    done = wayvane.run("train", "all", check=False)
+    assert (done.returncode, "delay: Training needs" in done.stderr) == (1, True)
+    assert wayvane.home.registry.live("cards")
 
 
 @linux_only
@@ -66,5 +90,5 @@ def test_the_track_record_and_a_stopped_feed_show_in_health_and_metrics(wayvane)
         metrics = client.get("/metrics").text
         assert 'wayvane_error_vs_baseline{task="fares"} 1.0' in metrics
         assert 'wayvane_feed_stopped{task="fares"} 1.0' in metrics
-        wayvane.store("fares", quotes(query_date=str(date.today()), departure_date=str(date.today() + timedelta(9))))
+        wayvane.store("fares", simulate_fares(date.today(), days=1))
         until(lambda: not client.get("/health").json()["tasks"]["fares"]["feed_stopped"], 10)

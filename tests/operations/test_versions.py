@@ -1,32 +1,7 @@
-from datetime import datetime
+import time
 
-import polars as pl
-import pytest
-
-from tests.helpers import ADMIN, Installation, quotes, until
+from tests.helpers import ADMIN, until
 from tests.operations.scenes import descendants, linux_only, megabytes, served_version, under_load, with_versions
-from wayvane.training.gate import judge
-from wayvane_models.training import ERRORS
-
-
-def errors(error, cases=1000, day=1):
-    return pl.DataFrame([(datetime(2026, 1, day), error, 1.0, cases)], ERRORS, orient="row")
-
-
-@pytest.mark.parametrize(
-    ("new", "live", "passes"),
-    [
-        (errors(1.0), None, True),
-        (errors(1.02), None, False),
-        (errors(float("nan")), None, False),
-        (errors(0.82), errors(0.8), True),
-        (errors(0.9), errors(0.8), False),
-        (errors(0.9), errors(0.8, cases=5), True),
-        (errors(0.9), errors(0.8, day=2), True),
-    ],
-)
-def test_the_gate_wants_no_worse_than_the_baseline_and_not_clearly_worse_than_the_live_version(new, live, passes):
-    assert judge(new, live).passed is passes
 
 
 def test_versions_are_listed_compared_promoted_rolled_back_and_pruned_over_http(on_each_database):
@@ -92,14 +67,30 @@ def test_no_request_fails_in_20_swaps_on_2_workers_and_metrics_add_up(wayvane):
         until(lambda: counted in client.get("/metrics").text, 10)
 
 
-def test_a_backup_taken_while_serving_restores_to_the_same_answers(wayvane, tmp_path):
-    (version,) = with_versions(wayvane, 1)
-    with wayvane.serving("--no-jobs") as client:
-        client.post("/data/fares", content=quotes(price=700).write_csv(), headers=ADMIN).raise_for_status()
-        wayvane.run("backup", "backup.zip")
-    assert "already has a database" in wayvane.run("restore", "backup.zip", check=False).stderr
-    with Installation(tmp_path, home=tmp_path / "restored") as restored:
-        restored.run("restore", "backup.zip")
-        with restored.serving("--no-jobs") as client:
-            assert served_version(client) == version
-        assert restored.home.observations.read("fares")["price"].to_list() == [700]
+def test_a_rollback_that_names_the_live_version_can_be_sent_twice(on_each_database):
+    _, two, three = with_versions(on_each_database, 3)
+    with on_each_database.serving("--no-jobs") as client:
+        first, again = (client.post("/models/fares/rollback", json={"expected": three}, headers=ADMIN) for _ in "12")
+        assert (first.json()["live"], again.status_code, again.json()["live"]) == (two, 409, two)
+    assert two in on_each_database.run("rollback", "fares", "--expected", three, check=False).stderr
+    assert on_each_database.home.registry.live("fares") == two
+
+
+def test_a_choice_made_during_a_training_stands_until_the_next(on_each_database):
+    one, _ = with_versions(on_each_database, 2)
+    registry, asked_at = on_each_database.home.registry, time.time()
+    registry.roll_back("fares")
+    kept = on_each_database.train("fares", asked_at=asked_at)
+    assert (registry.live("fares"), kept.passed_gate, "choice stands" in kept.gate) == (one, False, True)
+    assert on_each_database.train("fares").version == registry.live("fares")
+
+
+def test_a_job_neither_undoes_a_later_rollback_nor_goes_live_once_cancelled(wayvane):
+    one, _ = with_versions(wayvane, 2)
+    jobs, registry = wayvane.home.jobs, wayvane.home.registry
+    job = jobs.queue("all")["id"]
+    registry.roll_back("fares")
+    with wayvane.started("worker"):
+        assert until(lambda: jobs.get(job)["result"])[0]["passed_gate"] is False
+    cancelled = jobs.cancel(jobs.queue("fares")["id"])["id"]
+    assert (wayvane.train("fares", job=cancelled).passed_gate, registry.live("fares")) == (False, one)

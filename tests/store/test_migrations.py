@@ -1,8 +1,14 @@
+import sqlite3
+import zipfile
+from contextlib import closing
+
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 
+from tests.flow.hubs import rows
+from tests.helpers import ROOT
 from wayvane.store.database import REVISION
 from wayvane.store.tables import metadata
 
@@ -36,3 +42,16 @@ def test_a_database_from_a_newer_release_is_refused_untouched(on_each_database):
     assert (done.returncode, "newer Wayvane" in done.stderr) == (1, True)
     with on_each_database.home.database.reading() as connection:
         assert connection.scalar(sa.text("SELECT version_num FROM alembic_version")) == "9999"
+
+
+def test_rows_whose_series_a_restore_lost_get_a_name_and_keep_apart_from_new_ones(wayvane):
+    with zipfile.ZipFile(ROOT / "tests/releases/0.1.0/home.zip") as backup:
+        backup.extract("wayvane.db", wayvane.settings["home"])
+    with closing(sqlite3.connect(wayvane.settings["home"] / "wayvane.db")) as released, released:
+        released.execute("DELETE FROM flow_series WHERE id = 1")
+    wayvane.store("flow", rows([5], hub="New"))
+    assert dict(wayvane.home.observations.read("flow")["hub"].value_counts().rows()) == {
+        "Harbour": 200,
+        "LOST1": 200,
+        "New": 1,
+    }

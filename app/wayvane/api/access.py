@@ -5,10 +5,9 @@ import ipaddress
 import time
 from collections import Counter
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 from urllib.parse import urlsplit
 
-from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 from starlette.types import Scope
 
@@ -17,6 +16,9 @@ from wayvane.settings import Settings
 
 Role = Literal["admin", "feed", "read"]
 MOST_CLIENTS = 100_000
+PROXY_HEADERS = frozenset(
+    [b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip"]
+)
 BEARER = HTTPBearer(auto_error=False, scheme_name="key", description="The admin, feed or read key.")
 
 
@@ -36,12 +38,12 @@ class Access:
             self.keys["feed"] = settings.feed_key.get_secret_value().encode()
         if settings.read_key:
             self.keys["read"] = settings.read_key.get_secret_value().encode()
-        self.on_loopback = is_loopback(settings.host)
+        self.trusts_local = is_loopback(settings.host) and not settings.read_key
         self.minute_ends = 0.0
         self.calls = Counter[str]()
 
     def require(self, scope: Scope, role: Role) -> None:
-        """The admin key does for every role. Reading needs no key on this machine."""
+        """The admin key does for every role. Until a read key is set, reading needs none on this machine."""
         if problem := self.refusal(scope, role):
             raise problem
 
@@ -70,8 +72,8 @@ class Access:
 
     def _is_local(self, headers: dict[bytes, bytes]) -> bool:
         """A proxy's request is not local, and nor is one to a name that has been rebound to 127.0.0.1."""
-        forwarded = b"x-forwarded-for" in headers or b"forwarded" in headers or b"x-real-ip" in headers
-        return self.on_loopback and not forwarded and _names_loopback(headers.get(b"host", b"localhost"))
+        direct = PROXY_HEADERS.isdisjoint(headers)
+        return self.trusts_local and direct and _names_loopback(headers.get(b"host", b"localhost"))
 
     def _is_from_another_site(self, headers: dict[bytes, bytes]) -> bool:
         if origin := headers.get(b"origin"):
@@ -96,12 +98,3 @@ def _names_loopback(host: bytes) -> bool:
         return is_loopback(urlsplit(f"//{host.decode()}").hostname or "")
     except ValueError:
         return False
-
-
-def needs(role: Role) -> list[Any]:
-    """A route's `dependencies`."""
-
-    async def check(request: Request) -> None:
-        request.app.state.access.require(request.scope, role)
-
-    return [Depends(BEARER), Depends(check)]

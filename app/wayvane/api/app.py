@@ -3,7 +3,7 @@
 import gc
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -12,7 +12,8 @@ from fastapi_offline import FastAPIOffline
 
 from wayvane.api import dashboard, data, models, prediction_routes, probes, problems
 from wayvane.api.access import Access
-from wayvane.api.limits import BodyLimits
+from wayvane.api.limits import Limits
+from wayvane.api.slow import Lanes
 from wayvane.api.watching import Watching
 from wayvane.home import Home
 from wayvane.ingest.kinds import KINDS
@@ -24,10 +25,11 @@ from wayvane_models.compute import end_with_parent
 
 def create_app(home: Home) -> FastAPI:
     service, access = Service(home, all_tasks()), Access(home.settings)
+    lanes = Lanes(lambda: service.monitor.unreachable)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with home, service.following():
+        with home, service.following(), closing(lanes.sandbox):
             yield
 
     app = FastAPIOffline(
@@ -41,17 +43,22 @@ def create_app(home: Home) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.access = access
-    predictions = prediction_routes.install(app, service, access)
-    for router in (data.routes(service), *models.routes(service), probes.routes(service, access)):
+    predictions = prediction_routes.install(app, service, access, lanes)
+    for router in (*data.routes(service, lanes), *models.routes(service, lanes), *probes.routes(service, access)):
         app.include_router(router)
     dashboard.install(app)
     problems.install(app)
     uploads = {f"/data/{kind}": home.settings.max_upload_mb for kind in KINDS}
     large = {route.path: prediction_routes.LARGE_BODY_MB for route in predictions if route.large_body}
-    app.add_middleware(BodyLimits, megabytes=uploads | large)
+    app.add_middleware(Limits, megabytes=uploads | large)
     if origins := home.settings.cors_origins:
-        headers = ["Authorization", "Content-Type", "If-None-Match", "X-Request-ID"]
-        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=headers)
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization", "Content-Type", "If-None-Match", "X-Request-ID"],
+            expose_headers=["Content-Disposition", "ETag", "Location", "Retry-After", "X-Request-ID"],
+        )
     app.add_middleware(Watching)
     return app
 

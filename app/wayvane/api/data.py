@@ -1,24 +1,21 @@
 """Importing, listing, exporting and deleting observations."""
 
-import os
-import tempfile
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from wayvane.api.access import needs
-from wayvane.api.slow import Lane
-from wayvane.home import Home
+from wayvane import isolated
+from wayvane.api import spool
+from wayvane.api.routing import router_for
+from wayvane.api.slow import Lanes
 from wayvane.ingest import catalogue, writing
-from wayvane.ingest.importing import Imported, import_files
+from wayvane.ingest.importing import Imported
 from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.options import ImportOptions
+from wayvane.ingest.selection import Selection
+from wayvane.scratch import scratch_folder
 from wayvane.serving.service import Service
-from wayvane.settings import Settings
-from wayvane.tasks.schemas import Day
-from wayvane_models.compute import run_apart
 
 SMALL_UPLOAD_BYTES = 256 << 10
 KindName = Literal["fares", "flights", "weather", "flow", "cards", "card-totals"]
@@ -27,65 +24,58 @@ FILES = dict.fromkeys([*writing.MEDIA_TYPES.values(), "application/octet-stream"
 ANY_FILE: dict[str, Any] = {media_type: {} for media_type in writing.MEDIA_TYPES.values()}
 
 
+class Export(Selection):
+    format: writing.Format = "csv"
+
+
+class Deletion(Selection):
+    dry_run: bool = Field(False, description="Count the rows, and delete nothing.")
+
+
 class Deleted(BaseModel):
-    deleted: int
+    deleted: int = Field(description="In a dry run, the rows that would be.")
+    dry_run: bool
 
 
-def routes(service: Service) -> APIRouter:
-    router, home, uploads = APIRouter(prefix="/data", tags=["data"]), service.home, Lane(threads=2, places=32)
-    stored = catalogue.Catalogue(home)
+def routes(service: Service, lanes: Lanes) -> list[APIRouter]:
+    read, feed, admin = router_for("read", "data"), router_for("feed", "data"), router_for("admin", "data")
+    home, stored = service.home, catalogue.Catalogue(service.home)
 
-    @router.get("", dependencies=needs("read"))
+    @read.get("/data")
     def list_data(kind: KindName | None = None) -> list[catalogue.Holding]:
         """The stored routes, airports, hubs and cities, with their ranges of dates."""
         return [stored.holding(KINDS[name]) for name in ([kind] if kind else KINDS)]
 
-    @router.post(
-        "/{kind}",
-        dependencies=needs("feed"),
-        openapi_extra={"requestBody": {"required": True, "content": FILES}},
-    )
+    @feed.post("/data/{kind}", openapi_extra={"requestBody": {"required": True, "content": FILES}})
     async def import_data(kind: KindName, options: Annotated[ImportOptions, Query()], request: Request) -> Imported:
         """Store a file's rows: all of them, or none. The body is the file, and its bytes tell its format."""
-        with uploads.place(), tempfile.NamedTemporaryFile(prefix="wayvane-") as upload:
-            async for block in request.stream():
-                upload.write(block)
-            upload.flush()
+        is_small = int(request.headers.get("content-length", SMALL_UPLOAD_BYTES)) < SMALL_UPLOAD_BYTES
+        with (lanes.uploads if is_small else lanes.bulk).place(), scratch_folder() as scratch:
+            with (upload := scratch / "upload").open("wb") as file:
+                is_small = await spool.receive_into(file, request) < SMALL_UPLOAD_BYTES
+            lane, sandbox = (lanes.uploads, lanes.sandbox) if is_small else (lanes.bulk, lanes.bulk_sandbox)
 
             def store() -> Imported:
-                if upload.tell() <= SMALL_UPLOAD_BYTES:
-                    report = _import(home, kind, Path(upload.name), options)
-                else:  # so that it takes neither the interpreter nor memory from the requests
-                    report = run_apart(_import_quietly, home.settings, kind, Path(upload.name), options)
-                service.refresh()
+                report = sandbox.call(isolated.import_upload, home.settings, kind, upload, options)
+                service.catch_up()
                 return report
 
-            return await uploads.run(store)
+            return await lane.run(store)
 
-    @router.get("/{kind}", dependencies=needs("admin"), response_class=Response, responses={200: {"content": ANY_FILE}})
-    def export_data(
-        kind: KindName, first: Day | None = None, last: Day | None = None, format: writing.Format = "csv"
-    ) -> Response:
+    @admin.get("/data/{kind}", response_class=Response, responses={200: {"content": ANY_FILE}})
+    async def export_data(kind: KindName, asked: Annotated[Export, Query()]) -> Response:
         """The stored rows of the days from `first` to `last`."""
-        content = writing.encode(catalogue.exported(home, KINDS[kind], first, last), format)
-        attachment = {"Content-Disposition": f'attachment; filename="{kind}.{format}"'}
-        return Response(content, headers=attachment, media_type=writing.MEDIA_TYPES[format])
+        with lanes.bulk.place(), scratch_folder() as scratch:
+            out, chosen = scratch / f"{kind}.{asked.format}", Selection(**asked.model_dump(exclude={"format"}))
+            await lanes.bulk.run(lambda: lanes.bulk_sandbox.call(isolated.export, home.settings, kind, chosen, out))
+            attachment = {"Content-Disposition": f'attachment; filename="{out.name}"'}
+            return spool.response_from(out.open("rb"), writing.MEDIA_TYPES[asked.format], headers=attachment)
 
-    @router.delete("/{kind}", dependencies=needs("admin"))
-    def delete_data(kind: KindName, first: Day, last: Day) -> Deleted:
-        """Delete the rows of the days from `first` to `last`. A fare's day is its `query_date`."""
-        deleted = home.observations.delete(kind, first, last)
-        service.refresh()
-        return Deleted(deleted=deleted)
+    @admin.delete("/data/{kind}")
+    def delete_data(kind: KindName, asked: Annotated[Deletion, Query()]) -> Deleted:
+        """Delete the rows of the days from `first` to `last`. With a name, either day may be left out."""
+        deleted = catalogue.delete(home, KINDS[kind], asked, dry_run=asked.dry_run)
+        service.catch_up()
+        return Deleted(deleted=deleted, dry_run=asked.dry_run)
 
-    return router
-
-
-def _import(home: Home, kind: str, path: Path, options: ImportOptions) -> Imported:
-    return import_files(home, KINDS[kind], [("the upload", path)], options, limit_mb=home.settings.max_upload_mb)
-
-
-def _import_quietly(settings: Settings, kind: str, path: Path, options: ImportOptions) -> Imported:
-    os.nice(19)
-    with Home(settings) as home:
-        return _import(home, kind, path, options)
+    return [read, feed, admin]

@@ -1,18 +1,21 @@
 """Retraining jobs and model versions."""
 
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from wayvane.api.access import needs
+from wayvane import isolated
+from wayvane.api.routing import router_for
+from wayvane.api.slow import Lanes
 from wayvane.errors import NoModel
 from wayvane.registry.registry import Version
 from wayvane.serving.service import Service
 from wayvane.tasks import task_named
 from wayvane.training.pipeline import chosen_tasks
-from wayvane.training.records import Comparison, compare
+from wayvane.training.records import Comparison
 from wayvane_models.training import Table
 
 JobId = Annotated[int, Path(ge=1, lt=2**31)]
@@ -39,7 +42,15 @@ class Job(BaseModel):
 
 
 class Promotion(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     version: VersionName
+
+
+class Rollback(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    expected: VersionName | None = Field(None, description="Unless this version is live, the answer is 409.")
 
 
 class Live(BaseModel):
@@ -59,12 +70,9 @@ class Pruned(BaseModel):
     pruned: list[str]
 
 
-def routes(service: Service) -> list[APIRouter]:
-    router, home, registry = (
-        APIRouter(tags=["models"], dependencies=needs("admin")),
-        service.home,
-        service.home.registry,
-    )
+def routes(service: Service, lanes: Lanes) -> list[APIRouter]:
+    router, reading = router_for("admin", "models"), router_for("read", "models")
+    home, registry = service.home, service.home.registry
 
     @router.post("/retrain", status_code=202)
     def retrain(response: Response, asked: Retraining | None = None) -> Job:
@@ -94,22 +102,24 @@ def routes(service: Service) -> list[APIRouter]:
         return {task.name: registry.of(task.name) for task in service.tasks}
 
     @router.get("/models/{task}/compare")
-    def compare_models(task: str, version: VersionName, other: VersionName | None = None) -> Comparison:
+    async def compare_models(task: str, version: VersionName, other: VersionName | None = None) -> Comparison:
         """Two versions side by side. `other` defaults to the live one."""
-        return compare(home, task_named(task), version, other)
+        work = partial(lanes.bulk_sandbox.call, isolated.compare, home.settings, task_named(task).name, version, other)
+        with lanes.bulk.place():
+            return await lanes.bulk.run(work)
 
     @router.post("/models/{task}/promote")
     def promote_model(task: str, promotion: Promotion) -> Live:
         """Make a version live, whatever the gate said."""
         registry.promote(task_named(task).name, promotion.version)
-        service.refresh()
+        service.catch_up()
         return Live(task=task, live=promotion.version)
 
     @router.post("/models/{task}/rollback")
-    def roll_back_model(task: str) -> Live:
+    def roll_back_model(task: str, rollback: Rollback | None = None) -> Live:
         """Go back to the version that was live before."""
-        version = registry.roll_back(task_named(task).name)
-        service.refresh()
+        version = registry.roll_back(task_named(task).name, rollback.expected if rollback else None)
+        service.catch_up()
         return Live(task=task, live=version)
 
     @router.post("/models/{task}/prune")
@@ -117,12 +127,10 @@ def routes(service: Service) -> list[APIRouter]:
         """Delete all but the `keep` newest versions, the live one and the one before it."""
         return Pruned(pruned=registry.prune(task_named(task).name, keep))
 
-    reading = APIRouter(tags=["models"], dependencies=needs("read"))
-
     @reading.get("/models/{task}/report")
     def model_report(task: str) -> Report:
         """The backtest of the version being served."""
-        if manifest := service.live[task_named(task).name].manifest:
+        if manifest := service.serving(task_named(task).name).manifest:
             return Report(**dict(manifest))
         raise NoModel(f"No {task} model is live.")
 

@@ -11,9 +11,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wayvane.api import problems
 from wayvane.api.access import BEARER, Access
+from wayvane.api.batches import MAX_ITEMS, Batches, FileOptions
 from wayvane.api.data import ANY_FILE, FILES
-from wayvane.api.predictions import MOST_ITEMS, FileOptions, Lanes, Predictions
-from wayvane.api.slow import Courtesy, Lane
+from wayvane.api.slow import Lanes
 from wayvane.serving.service import Service
 
 LARGE_BODY_MB = 128
@@ -39,6 +39,7 @@ class Shortcut:
     def __init__(self, app: ASGIApp, routes: list[Route]) -> None:
         self.app = app
         self.routes = {(route.method, route.path): route for route in routes}
+        self.routes |= {("HEAD", route.path): route for route in routes if route.method == "GET"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         route = self.routes.get(
@@ -55,19 +56,18 @@ class Shortcut:
         return await response(scope, receive, send)
 
 
-def install(app: FastAPI, service: Service, access: Access) -> list[Route]:
-    lanes = Lanes(Lane(threads=2, places=128), Lane(threads=1, places=16), Courtesy())
+def install(app: FastAPI, service: Service, access: Access, lanes: Lanes) -> list[Route]:
     routes, today = [], service.home.settings.now().date()
     for task in service.tasks:
         for endpoint in task.endpoints:
-            for route in _routes_of(Predictions(service, access, task.name, endpoint, lanes), today):
+            for route in _routes_of(Batches(service, access, task.name, endpoint, lanes), today):
                 _document(app, route, task.name)
                 routes.append(route)
     app.add_middleware(Shortcut, routes=routes)
     return routes
 
 
-def _routes_of(predictions: Predictions, today: date) -> Iterator[Route]:
+def _routes_of(predictions: Batches, today: date) -> Iterator[Route]:
     endpoint = predictions.endpoint
     path, question, answer, example = endpoint.path, endpoint.question, endpoint.answer, endpoint.example(today)
     one = {"summary": endpoint.summary, "response_model": answer, "description": "`Accept: text/csv` gives a table."}
@@ -75,7 +75,7 @@ def _routes_of(predictions: Predictions, today: date) -> Iterator[Route]:
     if endpoint.get:
         yield Route("GET", path, predictions.get, False, Annotated[question, Query()], one)
 
-    items = list[question], Field(description=f"At most {MOST_ITEMS:,}.")  # type: ignore[valid-type]
+    items = list[question], Field(description=f"At most {MAX_ITEMS:,}.")  # type: ignore[valid-type]
     questions = create_model(f"{question.__name__}Batch", items=items)
     answers = create_model(f"{answer.__name__}Batch", items=(list[answer | FailedItem], ...))  # type: ignore[valid-type]
     many = {"summary": f"{endpoint.summary}: many at once", "response_model": answers}

@@ -1,137 +1,103 @@
-"""Answering one endpoint's requests: POST, GET, a batch or a file."""
+"""Answering one endpoint's single requests, by POST or GET."""
 
 import asyncio
 import hashlib
-import tempfile
-from collections.abc import Callable, Sequence
+import io
+from collections.abc import Callable
 from datetime import datetime
-from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import IO, Any, TypeVar
 
-import orjson
-import polars as pl
 from fastapi import Request, Response
-from pydantic import Field, ValidationError
-from starlette.requests import ClientDisconnect
+from pydantic import ValidationError
 
+from wayvane.api import bodies, spool
 from wayvane.api.access import Access
-from wayvane.api.slow import Courtesy, Lane
-from wayvane.errors import Invalid, Problem, TooLarge, invalid_fields
-from wayvane.ingest.options import ReadOptions
-from wayvane.ingest.writing import MEDIA_TYPES, Format, encode
+from wayvane.api.bodies import CSV, JSON
+from wayvane.api.routing import check_query
+from wayvane.api.slow import Lanes
+from wayvane.errors import Problem, invalid_model
+from wayvane.ingest.writing import write
 from wayvane.serving.batching import Batcher
 from wayvane.serving.cache import Key
 from wayvane.serving.live import Live
 from wayvane.serving.service import Service
-from wayvane.serving.tables import Limits, answer_files, answer_rows
+from wayvane.serving.tables import answer_table
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Endpoint, Reply
 
-MOST_ITEMS = 10_000
-MOST_ANSWER_BYTES = 512 << 20
-ITEMS_AT_ONCE = 2500
-JSON = "application/json"
-FILE_LIMITS = Limits(megabytes=128, rows=50_000)
-
 M = TypeVar("M")
 
-dumps = partial(orjson.dumps, option=orjson.OPT_SERIALIZE_NUMPY)
-
-
-class FileOptions(ReadOptions):
-    format: Format = Field("csv", description="Of the answer.")
-
-
-class Lanes(NamedTuple):
-    singles: Lane
-    batches: Lane
-    courtesy: Courtesy
+SMALL_BODY = 256 << 10
+QUICK_ANSWER = 32 << 10
+"""In bytes. What is larger is not worked on in the event loop."""
+CACHED_ANSWER = 12 << 20
 
 
 class Predictions:
     def __init__(self, service: Service, access: Access, task: str, endpoint: Endpoint[Any, Any], lanes: Lanes) -> None:
-        self.service, self.access, self.task, self.endpoint = service, access, task, endpoint
-        self.singles, self.batches, self.courtesy = lanes
+        self.service, self.access, self.task, self.endpoint, self.lanes = service, access, task, endpoint, lanes
         self.now = self.service.home.settings.now
-        self.batcher = Batcher(lambda questions: self.live.answer(endpoint, questions, self.now()))
-
-    @property
-    def live(self) -> Live:
-        return self.service.live[self.task]
+        self.batcher = Batcher(lambda questions: service.serving(task).answer(endpoint, questions, self.now()))
 
     async def post(self, request: Request) -> Response:
         self.access.require_for_prediction(request.scope, self.endpoint.path)
+        if request.scope["query_string"]:
+            check_query(request.query_params, ())
+        if int(dict(request.scope["headers"]).get(b"content-length", SMALL_BODY)) >= SMALL_BODY:
+            return await self._large(request)
         body = await request.body()
-        return await self._one(request, body, lambda: self.endpoint.question.model_validate_json(body))
+        return await self._small(request, body, lambda: self.endpoint.question.model_validate_json(body))
 
     async def get(self, request: Request) -> Response:
         self.access.require_for_prediction(request.scope, self.endpoint.path)
         asked = request.scope["query_string"]
-        response = await self._one(request, asked, lambda: self.endpoint.question.model_validate(_query(request)))
+        response = await self._small(request, asked, lambda: self.endpoint.question.model_validate(query_of(request)))
         # A cache may keep the answer but has to ask again, since an import can outdate it at any time.
         tag = f'"{hashlib.blake2b(response.body, digest_size=12).hexdigest()}"'
-        if tag in request.headers.get("if-none-match", ""):
+        if any(tag in known or known == "*" for known in request.headers.getlist("if-none-match")):
             response = Response(status_code=304)
         response.headers.update({"ETag": tag, "Cache-Control": "no-cache", "Vary": "Accept"})
         return response
 
-    async def batch(self, request: Request) -> Response:
-        self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/batch")
-        with self.batches.place():
-            items = await self.batches.run(partial(_items_of, await request.body()))
-            live, now, parts = self.live, self.now(), list[bytes]()
-            # A part at a time, so that batches take turns, and one that nobody waits for any more ends.
-            step = ITEMS_AT_ONCE if self.endpoint.quick else 10
-            for start in range(0, len(items), step):
-                if await request.is_disconnected():
-                    raise ClientDisconnect
-                parts.append(await self.batches.run(partial(self._some, live, items[start : start + step], now)))
-                if sum(map(len, parts)) > MOST_ANSWER_BYTES:
-                    raise TooLarge(f"The answers come to more than {MOST_ANSWER_BYTES >> 20} MB. Send fewer items.")
-            return Response(b'{"items":[%b]}' % b",".join(parts), media_type=JSON)
-
-    async def file(self, request: Request) -> Response:
-        self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/file")
-        options = _validated(lambda: FileOptions.model_validate(_query(request, lists=("column", "set"))))
-        with self.batches.place():
-            body = await request.body()
-            return Response(
-                await self.batches.run(lambda: self._table(body, options)), media_type=MEDIA_TYPES[options.format]
-            )
-
-    def _table(self, body: bytes, options: FileOptions) -> bytes:
-        with tempfile.NamedTemporaryFile(prefix="wayvane-") as upload:
-            Path(upload.name).write_bytes(body)
-            named = [("the upload", Path(upload.name))]
-            return encode(
-                answer_files(self.live, self.endpoint, named, options, self.now(), FILE_LIMITS), options.format
-            )
-
-    async def _one(self, request: Request, asked: bytes, parse: Callable[[], Question]) -> Response:
-        live, now = self.live, self.now()
-        as_csv = b"text/csv" in dict(request.scope["headers"]).get(b"accept", b"")
-        self.courtesy.note_small_request()
-        key = asked, f"{request.method} {self.endpoint.path} {as_csv}", now.date()
+    async def _small(self, request: Request, asked: bytes, parse: Callable[[], Question]) -> Response:
+        live, now, media_type = self.service.serving(self.task), self.now(), _media_type(request)
+        self.lanes.courtesy.note_small_request()
+        key = asked, f"{request.method} {self.endpoint.path} {media_type}", now.date()
         if (answer := live.answers.get(key)) is None:
-            question = _validated(parse)
-            if self.endpoint.quick and not as_csv and live.in_memory(question, now):
-                answer = self._encoded(await self.batcher.ask(question), as_csv)
+            question = validated(parse)
+            size = live.answer_size(self.endpoint, question)
+            if self.endpoint.quick and media_type is JSON and size <= QUICK_ANSWER and live.in_memory(question, now):
+                answer = bodies.dumps(_accepted(await self.batcher.ask(question)))
+            elif size <= CACHED_ANSWER:
+                answer = await self._shared(live, question, key, now, media_type)
             else:
-                answer = await self._slowly(live, question, key, now, as_csv)
+                return await self._spooled(live, lambda: question, now, media_type)
             if self.endpoint.cached:
                 live.answers.put(key, answer)
-        return Response(answer, media_type="text/csv" if as_csv else JSON)
+        return Response(answer, media_type=media_type)
 
-    async def _slowly(self, live: Live, question: Question, key: Key, now: datetime, as_csv: bool) -> bytes:
+    async def _large(self, request: Request) -> Response:
+        with spool.spool() as body:
+            if await spool.receive_into(body, request) < SMALL_BODY:  # it came in chunks, of no stated length
+                text = body.read()
+                return await self._small(request, text, lambda: self.endpoint.question.model_validate_json(text))
+
+            def question() -> Question:
+                return validated(lambda: self.endpoint.question.model_validate(bodies.parse(body.read())))
+
+            return await self._spooled(self.service.serving(self.task), question, self.now(), _media_type(request))
+
+    async def _shared(self, live: Live, question: Question, key: Key, now: datetime, media_type: str) -> bytes:
         """In a thread. Those who ask the same meanwhile get the same answer."""
+
+        def encoded() -> bytes:
+            self._write(live, question, now, media_type, out := io.BytesIO())
+            return out.getvalue()
 
         async def work() -> bytes:
             try:
-                with self.singles.place():
-                    return await self.singles.run(
-                        lambda: self._encoded(live.answer(self.endpoint, [question], now)[0], as_csv)
-                    )
+                with self.lanes.singles.place():
+                    return await self.lanes.singles.run(encoded)
             finally:
                 del live.answers.coming[key]
 
@@ -139,40 +105,41 @@ class Predictions:
             live.answers.coming[key] = asyncio.create_task(work())
         return await asyncio.shield(live.answers.coming[key])
 
-    def _encoded(self, reply: Reply, as_csv: bool) -> bytes:
-        if isinstance(reply, Problem):
-            raise reply
-        if as_csv:
-            return encode(pl.DataFrame(answer_rows(self.endpoint, reply), infer_schema_length=None), "csv")
-        return dumps(reply)
+    async def _spooled(self, live: Live, question: Callable[[], Question], now: datetime, media_type: str) -> Response:
+        """Large requests and answers take turns with the parts of batches, so that one at a time needs memory."""
+        out = spool.spool()
+        with self.lanes.singles.place(large=True):
+            await self.lanes.batches.run(lambda: self._write(live, question(), now, media_type, out))
+        return spool.response_from(out, media_type)
 
-    def _some(self, live: Live, items: list[Any], now: datetime) -> bytes:
-        parts = []
-        for part in self.courtesy.parts(items):
-            replies = live.answer(self.endpoint, list(map(self.endpoint.question.or_problem, part)), now)
-            parts.append(dumps([{"error": r.document()} if isinstance(r, Problem) else r for r in replies])[1:-1])
-        return b",".join(parts)
+    def _write(self, live: Live, question: Question, now: datetime, media_type: str, out: IO[bytes]) -> None:
+        answer = _accepted(live.answer(self.endpoint, [question], now)[0])
+        if media_type is CSV:
+            write(answer_table(self.endpoint, answer), out, "csv")
+        else:
+            for piece in bodies.pieces(answer):
+                out.write(piece)
 
 
-def _validated(parse: Callable[[], M]) -> M:
+def validated(parse: Callable[[], M]) -> M:
     try:
         return parse()
     except ValidationError as error:
-        raise invalid_fields(error.errors()) from None
+        raise invalid_model(error) from None
 
 
-def _query(request: Request, lists: Sequence[str] = ()) -> dict[str, Any]:
-    given = {name: request.query_params.getlist(name) for name in request.query_params}
+def query_of(request: Request, lists: tuple[str, ...] = ()) -> dict[str, Any]:
+    given: dict[str, list[str]] = {}
+    for name, value in request.query_params.multi_items():
+        given.setdefault(name, []).append(value)
     return {name: values if len(values) > 1 or name in lists else values[0] for name, values in given.items()}
 
 
-def _items_of(body: bytes) -> list[Any]:
-    try:
-        document = orjson.loads(body)
-    except orjson.JSONDecodeError as error:
-        raise Invalid(f"The body is not JSON: {error}.") from None
-    if not (isinstance(document, dict) and isinstance(document.get("items"), list)):
-        raise Invalid('A batch is an object with a list of requests: {"items": [...]}.')
-    if len(document["items"]) > MOST_ITEMS:
-        raise TooLarge(f"A batch takes {MOST_ITEMS:,} items, not {len(document['items']):,}. Split it.")
-    return document["items"]
+def _media_type(request: Request) -> str:
+    return bodies.media_type_for(dict(request.scope["headers"]).get(b"accept", b""))
+
+
+def _accepted(reply: Reply) -> dict[str, Any]:
+    if isinstance(reply, Problem):
+        raise reply
+    return reply

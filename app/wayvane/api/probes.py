@@ -6,7 +6,8 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 
-from wayvane.api.access import Access, needs
+from wayvane.api.access import Access
+from wayvane.api.routing import router_for
 from wayvane.api.watching import metrics_text
 from wayvane.errors import Unavailable
 from wayvane.serving.health import Health, health_of
@@ -17,8 +18,8 @@ class Ready(BaseModel):
     status: Literal["ready"] = "ready"
 
 
-def routes(service: Service, access: Access) -> APIRouter:
-    router = APIRouter(tags=["probes"])
+def routes(service: Service, access: Access) -> list[APIRouter]:
+    router, read = router_for(None, "probes"), router_for("read", "probes")
 
     @router.get("/health", response_model_exclude_unset=True)
     async def health(request: Request) -> Health:
@@ -33,9 +34,9 @@ def routes(service: Service, access: Access) -> APIRouter:
             raise Unavailable("Not ready." if access.refusal(request.scope, "read") else reason)
         return Ready()
 
-    @router.get("/metrics", dependencies=needs("read"), response_class=PlainTextResponse)
+    @read.get("/metrics", response_class=PlainTextResponse)
     async def metrics() -> PlainTextResponse:
         """Prometheus text, added up over the server's workers."""
         return PlainTextResponse(metrics_text(health_of(service)), media_type="text/plain; version=0.0.4")
 
-    return router
+    return [router, read]

@@ -1,5 +1,6 @@
 """Work that is too long for the event loop."""
 
+import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,10 +9,13 @@ from typing import TypeVar
 import anyio
 
 from wayvane.errors import Unavailable
+from wayvane.sandbox import Sandbox
+from wayvane_models.compute import release_memory
 
 R = TypeVar("R")
 
 SMALL_PART, QUIET_SECONDS = 48, 5
+PLACES_OF_LARGE = 4
 
 
 class Lane:
@@ -22,15 +26,18 @@ class Lane:
         self.places = places
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        """Taken before a body is read, so that a full line costs no memory."""
-        if not self.places:
+    def place(self, *, large: bool = False) -> Iterator[None]:
+        """Large work holds memory between its turns, and takes several places."""
+        taken = PLACES_OF_LARGE if large else 1
+        if self.places < taken:
             raise Unavailable("Too much long work is waiting. Try again.")
-        self.places -= 1
+        self.places -= taken
         try:
             yield
         finally:
-            self.places += 1
+            self.places += taken
+            if large:
+                asyncio.get_running_loop().run_in_executor(None, release_memory)
 
     async def run(self, work: Callable[[], R]) -> R:
         return await anyio.to_thread.run_sync(work, limiter=self.threads)
@@ -46,7 +53,18 @@ class Courtesy:
         self.until = time.monotonic() + QUIET_SECONDS
 
     def parts(self, items: list[R]) -> Iterator[list[R]]:
-        step = SMALL_PART if time.monotonic() < self.until else len(items)
+        step = SMALL_PART if time.monotonic() < self.until else len(items) or 1
         for start in range(0, len(items), step):
             yield items[start : start + step]
             time.sleep(0)
+
+
+class Lanes:
+    """All of one server process."""
+
+    def __init__(self, outage: Callable[[], str | None]) -> None:
+        self.singles, self.batches = Lane(threads=2, places=128), Lane(threads=1, places=16)
+        self.courtesy = Courtesy()
+        self.uploads, self.sandbox = Lane(threads=2, places=128), Sandbox(outage)
+        self.bulk, self.bulk_sandbox = Lane(threads=2, places=32), Sandbox(outage, niceness=19, keep=False)
+        """For large imports, exports and comparisons, which must hold up neither requests nor a feed."""

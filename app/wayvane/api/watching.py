@@ -1,4 +1,4 @@
-"""What every request passes through: an id, a limit on load, metrics and a log line. Plain ASGI, for speed."""
+"""What every request passes through: an id, metrics and a log line. Plain ASGI, for speed."""
 
 import itertools
 import os
@@ -14,13 +14,9 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wayvane.api.problems import response_for
-from wayvane.errors import Unavailable
 from wayvane.logs import log
 from wayvane.serving.health import Health
 
-MOST_IN_FLIGHT = 512
-PROBES = ("/health", "/ready", "/metrics")
 REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 
 SECONDS = Histogram(
@@ -37,7 +33,6 @@ class Watching:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
         self.log = log.bind()
-        self.in_flight = 0
         self.ids = map(f"{secrets.token_hex(4)}-%x".encode().__mod__, itertools.count())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -55,13 +50,9 @@ class Watching:
                 message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
             await send(message)
 
-        overloaded = self.in_flight >= MOST_IN_FLIGHT and scope["path"] not in PROBES
-        app = response_for(Unavailable("Wayvane is overloaded. Try again.")) if overloaded else self.app
-        self.in_flight += 1
         try:
-            return await app(scope, receive, noting)
+            return await self.app(scope, receive, noting)
         finally:
-            self.in_flight -= 1
             seconds = time.perf_counter() - began
             _timer(getattr(scope.get("route"), "path", "other"), status).observe(seconds)
             with suppress(OSError):  # a full disk must not stop answers
@@ -77,7 +68,7 @@ class Watching:
 
 class _Gauges(Collector):
     def __init__(self, health: Health) -> None:
-        self.tasks = health.tasks or {}
+        self.health, self.tasks = health, health.tasks or {}
 
     def collect(self) -> Iterator[Metric]:
         live = GaugeMetricFamily(
@@ -100,6 +91,7 @@ class _Gauges(Collector):
             for figure, gauge in gauges.items():
                 if figures.get(figure) is not None:
                     gauge.add_metric([name], figures[figure])
+        yield GaugeMetricFamily("wayvane_degraded", "1 if /health says so.", self.health.status != "ok")
         yield from (live, *gauges.values())
 
 

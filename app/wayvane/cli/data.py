@@ -1,6 +1,5 @@
 """Commands that read and write files."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,8 +33,9 @@ Files = Annotated[list[Path], Argument(help="Files, folders or archives; - is st
 Out = Annotated[Path, Option("--out", "-o", help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file.")]
 Constants = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Give rows without a NAME this one.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-First = Option(formats=["%Y-%m-%d"], metavar="DATE", help="The first day. A fare's day is its query_date.")
-Last = Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day.")
+First = Annotated[str | None, Option(metavar="DATE", help="The first day. A fare's day is its query_date.")]
+Last = Annotated[str | None, Option(metavar="DATE", help="The last day.")]
+Only = Annotated[str | None, Option(metavar="NAME", help="Only the rows with this one.")]
 
 
 @commands.command("import")
@@ -92,8 +92,9 @@ def predict(
     from wayvane.home import Home
     from wayvane.ingest import writing
     from wayvane.ingest.options import ReadOptions
+    from wayvane.ingest.requests import read_requests
+    from wayvane.serving import tables
     from wayvane.serving.service import Service
-    from wayvane.serving.tables import answer_files
     from wayvane.tasks import all_tasks
 
     known = {each.name: (task, each) for task in all_tasks() for each in task.endpoints}
@@ -107,8 +108,9 @@ def predict(
         service = Service(home, [task])
         for refusal in service.refusals.values():
             typer.echo(refusal, err=True)
-        live, cluster = service.live[task.name], None if engine == "local" else chosen
-        table = answer_files(live, asked, named(files), options, home.settings.now(), cluster=cluster)
+        live, cluster = service.serving(task.name), None if engine == "local" else chosen
+        sheets = read_requests(tables.requests_kind(live, asked), named(files), options, now := home.settings.now())
+        table = tables.joined(sheets, [tables.answers(live, asked, sheet, now, cluster) for sheet in sheets])
     writing.save(table, out)
     failed = table["error"].drop_nulls()
     print(
@@ -137,28 +139,56 @@ def data(kind: Annotated[str | None, Argument(help="One kind only.")] = None, as
 
 @commands.command()
 def export(
-    kind: Kind, out: Out, first: Annotated[datetime | None, First] = None, last: Annotated[datetime | None, Last] = None
+    context: typer.Context,
+    kind: Kind,
+    out: Out,
+    first: First = None,
+    last: Last = None,
+    origin: Only = None,
+    destination: Only = None,
+    airline: Only = None,
+    carrier: Only = None,
+    airport: Only = None,
+    hub: Only = None,
+    issuer: Only = None,
+    city: Only = None,
 ) -> None:
     """Write stored rows to a file."""
     from wayvane.home import Home
     from wayvane.ingest import catalogue, writing
     from wayvane.ingest.kinds import kind_named
+    from wayvane.ingest.selection import Selection
 
     writing.format_of(out)
-    with Home() as home:
-        table = catalogue.exported(home, kind_named(kind), first and first.date(), last and last.date())
-    writing.save(table, out)
-    print(f"Wrote {len(table):,} rows to {out}.")
+    with Home.in_use() as home:
+        print(f"Wrote {catalogue.export(home, kind_named(kind), given(context, Selection), out):,} rows to {out}.")
 
 
 @commands.command()
-def delete(kind: Kind, first: Annotated[datetime, First], last: Annotated[datetime, Last]) -> None:
-    """Delete the stored rows of a range of days."""
+def delete(
+    context: typer.Context,
+    kind: Kind,
+    first: First = None,
+    last: Last = None,
+    origin: Only = None,
+    destination: Only = None,
+    airline: Only = None,
+    carrier: Only = None,
+    airport: Only = None,
+    hub: Only = None,
+    issuer: Only = None,
+    city: Only = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count the rows, and delete nothing.")] = False,
+) -> None:
+    """Delete the stored rows of a range of days, or of a route, hub or city."""
     from wayvane.home import Home
+    from wayvane.ingest import catalogue
     from wayvane.ingest.kinds import kind_named
+    from wayvane.ingest.selection import Selection
 
     with Home() as home:
-        print(f"Deleted {home.observations.delete(kind_named(kind).name, first.date(), last.date()):,} rows.")
+        count = catalogue.delete(home, kind_named(kind), given(context, Selection), dry_run=dry_run)
+    print(f"{count:,} rows would be deleted. Nothing was." if dry_run else f"Deleted {count:,} rows.")
 
 
 def _print_report(report: "Imported") -> None:

@@ -54,12 +54,15 @@ def promote(task: TaskName, version: str) -> None:
 
 
 @commands.command()
-def rollback(task: TaskName) -> None:
+def rollback(
+    task: TaskName,
+    expected: Annotated[str | None, Option(metavar="VERSION", help="Do nothing unless this version is live.")] = None,
+) -> None:
     """Go back to the version that was live before."""
     from wayvane.home import Home
 
     with Home() as home:
-        print(f"{task} version {home.registry.roll_back(task_named(task).name)} is live.")
+        print(f"{task} version {home.registry.roll_back(task_named(task).name, expected)} is live.")
 
 
 @commands.command()

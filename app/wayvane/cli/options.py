@@ -30,7 +30,8 @@ SparkConf = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A set
 
 
 def given(context: typer.Context, options: type[M], but: str = "") -> M:
-    params: dict[str, Any] = {name: value for name, value in context.params.items() if value and name != but}
+    """Empty text counts as given: an unset shell variable must not widen a deletion."""
+    params: dict[str, Any] = {n: value for n, value in context.params.items() if (value or value == "") and n != but}
     return options(**{name: value for name, value in params.items() if name in options.model_fields})
 
 

@@ -54,7 +54,7 @@ def backup(file: Annotated[Path, Argument(help="The .zip file to write.")]) -> N
     from wayvane.backup import back_up
     from wayvane.home import Home
 
-    with Home() as home:
+    with Home.in_use() as home:
         back_up(home, file)
     print(f"Wrote {file}.")
 

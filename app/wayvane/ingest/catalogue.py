@@ -1,14 +1,20 @@
-"""What is stored: listing it, and taking it out again."""
+"""What is stored: listing, exporting and deleting it."""
 
 import threading
 from datetime import date
+from pathlib import Path
 
 import polars as pl
 from pydantic import BaseModel, Field
 
+from wayvane.errors import Invalid
 from wayvane.home import Home
+from wayvane.ingest import writing
 from wayvane.ingest.kind import Kind
+from wayvane.ingest.selection import Selection
 from wayvane.local_time import LocalTime
+from wayvane.scratch import scratch_folder
+from wayvane.store.tables import SHAPES
 
 STRETCH_DAYS = 64
 
@@ -37,13 +43,16 @@ class Catalogue:
 
     def holding(self, kind: Kind) -> Holding:
         with self.counting:
-            for change in self.store.changes_after(self.revision):
+            revision, changes = self.store.revision(), self.store.changes_after(self.revision)
+            if changes is None:
+                self.counts.clear()
+            for change in changes or ():
                 for stretch in _stretches(change.first_day, change.last_day):
                     self.counts.pop((change.kind, stretch), None)
-                self.revision = change.revision
+            self.revision = revision
             span = self.store.span(kind.name)
             parts = [self._counted(kind, stretch) for stretch in _stretches(*span)] if span else []
-        by = kind.listed_by
+        by = SHAPES[kind.name].group
         groups = _added_up(pl.concat(parts), by).sort(by).select(pl.exclude(by), names=pl.struct(by)) if parts else None
         entries = [] if groups is None else [Entry(**row) for row in groups.iter_rows(named=True)]
         rows = sum(entry.rows for entry in entries)
@@ -52,7 +61,7 @@ class Catalogue:
     def _counted(self, kind: Kind, stretch: int) -> pl.DataFrame:
         if (kind.name, stretch) not in self.counts:
             days = (date.fromordinal(stretch * STRETCH_DAYS + day) for day in (0, STRETCH_DAYS - 1))
-            self.counts[kind.name, stretch] = _added_up(self.store.summary(kind.name, *days), kind.listed_by)
+            self.counts[kind.name, stretch] = _added_up(self.store.summary(kind.name, *days), SHAPES[kind.name].group)
         return self.counts[kind.name, stretch]
 
 
@@ -64,8 +73,22 @@ def _added_up(counts: pl.DataFrame, by: tuple[str, ...]) -> pl.DataFrame:
     return counts.group_by(by).agg(pl.sum("rows"), pl.min("first"), pl.max("last"))
 
 
-def exported(home: Home, kind: Kind, first: date | None, last: date | None) -> pl.DataFrame:
-    """In the columns that an import takes."""
-    stored = home.observations.read(kind.name, first, last).cast({pl.Categorical: pl.String})
-    table = kind.export(stored).select(column.name for column in kind.columns)
-    return table.with_columns(simulated=True) if home.observations.simulated([kind.name]) else table
+def export(home: Home, kind: Kind, chosen: Selection, out: Path) -> int:
+    """Write the rows in the columns that an import takes, and return their number."""
+    store, count, files = home.observations, 0, list[Path]()
+    marks = {"simulated": True} if store.simulated([kind.name]) else {}
+    with scratch_folder() as scratch:
+        for rows in store.read_parts(kind.name, chosen.first, chosen.last, chosen.names(kind.name)):
+            table = kind.export(rows.cast({pl.Categorical: pl.String})).select(column.name for column in kind.columns)
+            files.append(scratch / f"{len(files)}.parquet")
+            writing.stage(table.with_columns(**marks), files[-1])
+            count += len(table)
+        writing.save(pl.scan_parquet(files), out)
+    return count
+
+
+def delete(home: Home, kind: Kind, chosen: Selection, *, dry_run: bool) -> int:
+    if not ((named := chosen.names(kind.name)) or (chosen.first and chosen.last)):
+        raise Invalid("Deleting needs both the first and the last day, or a name such as an origin or a hub.")
+    store = home.observations
+    return (store.count if dry_run else store.delete)(kind.name, chosen.first, chosen.last, named)

@@ -1,17 +1,22 @@
 """From what a user names (files, folders, archives) to plain files, each with its format."""
 
 import gzip
+import math
 import shutil
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Literal, NamedTuple
 
+import polars as pl
+
 from wayvane.errors import Invalid, TooLarge
+from wayvane.ingest.limits import Limits
 
 SUFFIXES = {".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".gz", ".zip"}
 DEEPEST = 3
@@ -28,8 +33,7 @@ class File(NamedTuple):
 @dataclass
 class Unpacker:
     scratch: Path
-    limit_mb: float = float("inf")
-    """Of all that is unpacked."""
+    limits: Limits
     unpacked: int = 0
 
     def files(self, named: Iterable[tuple[str, Path]]) -> Iterator[File]:
@@ -65,12 +69,11 @@ class Unpacker:
                 inner.unlink()
             elif magic in (b"PK\x03\x04", b"PK\x05\x06"):
                 yield from self._zipped(name, path, depth)
+            elif magic == b"PAR1":
+                self._count_parquet(path)
+                yield File(name, path, "parquet")
             else:
-                yield File(
-                    name,
-                    path,
-                    "parquet" if magic == b"PAR1" else "workbook" if magic == b"\xd0\xcf\x11\xe0" else "text",
-                )
+                yield File(name, path, "workbook" if magic == b"\xd0\xcf\x11\xe0" else "text")
         except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise Invalid(f"{name} cannot be unpacked: {error}.") from None
 
@@ -98,10 +101,20 @@ class Unpacker:
                 plain.write(block)
         return Path(plain.name)
 
+    def _count_parquet(self, path: Path) -> None:
+        """As the text that it stands for: a few bytes can repeat a long cell, or a row, without end."""
+        if self.limits.megabytes < math.inf:
+            with suppress(pl.exceptions.PolarsError):  # the reader says what is wrong with it
+                rows = pl.scan_parquet(path, glob=False)
+                self._count(2 * len(rows.collect_schema()) * rows.select(pl.len()).collect().item())
+                texts = pl.col(pl.String, pl.Categorical).cast(pl.String).str.len_bytes().cast(pl.Int64).sum()
+                self._count(rows.select(pl.sum_horizontal(0, texts)).collect(engine="streaming").item())
+
     def _count(self, size: int) -> None:
         self.unpacked += size
-        if self.unpacked > self.limit_mb * BLOCK:
-            raise TooLarge(f"The upload unpacks to more than {self.limit_mb:g} MB. Split it, or use `wayvane import`.")
+        if self.unpacked > self.limits.megabytes * BLOCK:
+            limit = f"{self.limits.megabytes:g} MB"
+            raise TooLarge(f"The upload unpacks to more than {limit}. Split it, or use the `wayvane` command.")
 
 
 def _is_table(name: str) -> bool:

@@ -1,6 +1,5 @@
 """Importing: files are read and checked to the end, staged on disk, and then stored in one transaction."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
@@ -15,10 +14,12 @@ from wayvane.home import Home
 from wayvane.ingest import writing
 from wayvane.ingest.files import Unpacker
 from wayvane.ingest.kind import Kind
+from wayvane.ingest.limits import NONE, Limits
 from wayvane.ingest.options import ImportOptions
 from wayvane.ingest.reader import CHUNK_ROWS, FAULT, Reader, Understood
 from wayvane.ingest.sheets import ROW, Sheet, frame_sheet
 from wayvane.local_time import LocalTime
+from wayvane.scratch import scratch_folder
 from wayvane.store.tables import SHAPES
 from wayvane_models.training import Progress
 
@@ -68,17 +69,17 @@ def import_files(
     named: Sequence[tuple[str, Path]],
     options: ImportOptions,
     progress: Progress = lambda step, share: None,
-    limit_mb: float = float("inf"),
+    limits: Limits = NONE,
     into: Store | None = None,
 ) -> Imported:
     def chunks(reader: Reader) -> Iterator[tuple[Sheet, pl.DataFrame]]:
-        for sheet, rows in reader.read(Unpacker(reader.scratch, limit_mb).files(named)):
+        for sheet, rows in reader.read(Unpacker(reader.scratch, limits).files(named)):
             if len(rows) >= CHUNK_ROWS // 2:
                 progress("Reading", rows[ROW][-1] / sheet.last_row)
             yield sheet, rows
         progress("Reading", 1)
 
-    return _import(home, kind, chunks, options, progress, into or home.observations, simulated=False)
+    return _import(home, kind, chunks, options, progress, into or home.observations, limits=limits)
 
 
 def import_frame(home: Home, kind: Kind, frame: pl.DataFrame, *, simulated: bool = False) -> Imported:
@@ -90,7 +91,7 @@ def import_frame(home: Home, kind: Kind, frame: pl.DataFrame, *, simulated: bool
         ImportOptions(),
         lambda *_: None,
         home.observations,
-        simulated,
+        simulated=simulated,
     )
 
 
@@ -101,13 +102,15 @@ def _import(
     options: ImportOptions,
     progress: Progress,
     store: Store,
-    simulated: bool,
+    *,
+    limits: Limits = NONE,
+    simulated: bool = False,
 ) -> Imported:
     if options.sum and not kind.counts:
         raise Invalid(f"Rows of {kind.name} cannot be added up. Leave out --sum.")
     report = Imported(kind=kind.name, dry_run=options.dry_run)
-    with tempfile.TemporaryDirectory(prefix="wayvane-") as scratch:
-        reader = Reader(kind, options, home.settings.now(), Path(scratch))
+    with scratch_folder() as scratch:
+        reader = Reader(kind, options, home.settings.now(), scratch, limits)
         parts = _stage(kind, chunks(reader), reader.scratch, report)
         report.files = reader.understood
         if report.rejected and not (options.skip_bad_rows or options.dry_run):
@@ -152,14 +155,19 @@ def _stage(kind: Kind, chunks: Iterable[tuple[Sheet, pl.DataFrame]], scratch: Pa
 
 
 def _batches(kind: Kind, parts: Parts, times: pl.DataFrame, add_up: bool, progress: Progress) -> Iterator[pl.DataFrame]:
-    """Stretches of time that fit in memory, with a row for each key."""
-    batch = (pl.col("len").cum_sum() - 1) // BATCH_ROWS
-    stretches = times.group_by(batch, maintain_order=True).agg(first=pl.min("time"), last=pl.max("time"))
-    for done, (_, first, last) in enumerate(stretches.rows()):
-        progress("Writing", done / len(stretches))
+    """Stretches of time that fit in memory, with a row for each key. One time with more rows is split by series."""
+    shape, batch = SHAPES[kind.name], (pl.col("len").cum_sum() - 1) // BATCH_ROWS
+    stretches = times.group_by(batch, maintain_order=True).agg(
+        first=pl.min("time"), last=pl.max("time"), rows=pl.sum("len")
+    )
+    for done, (_, first, last, count) in enumerate(stretches.rows()):
         staged = pl.scan_parquet([path for path, (start, end) in parts.items() if start <= last and end >= first])
-        rows = staged.filter(pl.col(SHAPES[kind.name].when).is_between(first, last)).collect(engine="streaming")
-        yield _one_row_a_key(kind, rows, add_up)
+        staged, splits = staged.filter(pl.col(shape.when).is_between(first, last)), count // (2 * BATCH_ROWS) + 1
+        for split in range(splits):
+            progress("Writing", (done + split / splits) / len(stretches))
+            some = staged.filter(pl.struct(shape.together).hash() % splits == split) if splits > 1 else staged
+            if len(rows := some.collect(engine="streaming")):
+                yield _one_row_a_key(kind, rows, add_up)
     progress("Writing", 1)
 
 

@@ -63,9 +63,9 @@ class Kind:
     name: str
     columns: tuple[Column, ...]
     checks: tuple[Check, ...] = ()
-    tidy: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
+    tidy: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone
     """From parsed rows to the stored columns. It may drop rows that say nothing."""
-    export: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
+    export: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone
     """From the stored columns back to `columns`."""
     layouts: tuple[Layout, ...] = ()
     counts: tuple[str, ...] = ()
@@ -74,5 +74,3 @@ class Kind:
     """Given keys that repeat, with their number of `rows`: which are added up unasked."""
     wide: tuple[str, ...] = ()
     """The columns whose values may stand as headers. With two, such a file is a matrix of one by the other."""
-    listed_by: tuple[str, ...] = ()
-    """What `wayvane data` lists."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
-import orjson
+import msgspec
 import polars as pl
 from pydantic import BaseModel
 
@@ -15,6 +15,7 @@ from wayvane.ingest.cells import Spelling
 from wayvane.ingest.files import File
 from wayvane.ingest.headers import Matched, match, recogniser
 from wayvane.ingest.kind import Cell, Check, Kind
+from wayvane.ingest.limits import Limits
 from wayvane.ingest.options import ReadOptions, pairs
 from wayvane.ingest.sheets import ROW, SPILL, Sheet, open_sheet
 
@@ -36,12 +37,13 @@ class Reader:
     options: ReadOptions
     now: datetime
     scratch: Path
+    limits: Limits
     understood: list[Understood] = field(default_factory=list)
 
     def read(self, files: Iterable[File]) -> Iterator[tuple[Sheet, pl.DataFrame]]:
         for file in files:
             with _blamed_on(file.name):
-                sheet = open_sheet(file, recogniser(self.kind, self.options), self.options, self.scratch)
+                sheet = open_sheet(file, recogniser(self.kind, self.options), self.options, self.scratch, self.limits)
                 yield from self.read_sheet(sheet)
 
     def read_sheet(self, sheet: Sheet) -> Iterator[tuple[Sheet, pl.DataFrame]]:
@@ -103,7 +105,7 @@ class Reader:
 def _blamed_on(name: str) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, orjson.JSONDecodeError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, msgspec.DecodeError, RecursionError) as error:
         cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
         if "utf-8" in cause.lower() or "utf8" in cause.lower():
             cause += ". Name its encoding with --encoding"

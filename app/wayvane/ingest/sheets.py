@@ -1,7 +1,9 @@
 """The table in a file of any format: its header, and its rows under that."""
 
+import codecs
 import csv
 import io
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
@@ -9,13 +11,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import orjson
+import msgspec
 import polars as pl
 
-from wayvane.errors import Invalid
+from wayvane.errors import Invalid, TooLarge
 from wayvane.ingest.files import BLOCK, File
+from wayvane.ingest.limits import Limits
 from wayvane.ingest.options import ReadOptions
+from wayvane.ingest.workbooks import check_extent
 
 ROW, SPILL = "#row", "#spill"
 SEPARATORS = ",;\t|"
@@ -40,18 +45,19 @@ class Sheet:
         return self.rows.select(pl.max(ROW)).collect(engine="streaming").item()
 
 
-def open_sheet(file: File, recognise: Recognise, options: ReadOptions, scratch: Path) -> Sheet:
+def open_sheet(file: File, recognise: Recognise, options: ReadOptions, scratch: Path, limits: Limits) -> Sheet:
     if file.format == "parquet":
         return frame_sheet(file.name, pl.scan_parquet(file.path, glob=False))
     if file.format == "workbook":
+        check_extent(file.name, file.path, limits.cells)
         return _workbook(file, recognise, options.sheet)
     path, encoding = _as_utf8(file, options.encoding, scratch)
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as text:
-        head = "".join(text.readlines(BLOCK))
+        head = text.read(BLOCK)
     if not head.strip():
         raise Invalid(f"{file.name} is empty.")
     if head.lstrip().startswith(("{", "[")) and head.lstrip()[1:].lstrip().startswith(('"', "{", "]")):
-        return frame_sheet(file.name, _json(path, head))
+        return frame_sheet(file.name, _json(file.name, path, head, scratch, limits))
     return _delimited(file.name, path, head, recognise, encoding)
 
 
@@ -74,6 +80,8 @@ def _header_of(rows: Sequence[Sequence[str]], recognise: Recognise) -> tuple[tup
 
 
 def _delimited(name: str, path: Path, head: str, recognise: Recognise, encoding: str) -> Sheet:
+    if len(head) == BLOCK and not re.search("[\r\n]", head):
+        raise Invalid(f"{name} is not a CSV, Parquet, xlsx or JSON file: its first line has over {BLOCK:,} characters.")
     readings = []
     for separator in SEPARATORS:
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
@@ -108,7 +116,7 @@ def _as_utf8(file: File, encoding: str | None, scratch: Path) -> tuple[Path, str
 
     if encoding is None:
         with file.path.open("rb") as stream:
-            lines = stream.readlines(BLOCK)
+            lines = (stream.read(BLOCK) + stream.readline(BLOCK)).splitlines(keepends=True)
         # Plain lines would only drown the evidence. UTF-16 shows in its first bytes.
         head = b"".join(lines)[:1000]
         head = head if b"\0" in head else b"".join(line for line in lines if not line.isascii())
@@ -132,18 +140,29 @@ def _as_utf8(file: File, encoding: str | None, scratch: Path) -> tuple[Path, str
     return Path(copy.name), encoding
 
 
-def _json(path: Path, head: str) -> pl.LazyFrame:
+def _json(name: str, path: Path, head: str, scratch: Path, limits: Limits) -> pl.LazyFrame:
     """JSON Lines, a list of objects, or an object that holds one such list."""
     first, _, rest = head.strip().partition("\n")
-    if first.startswith("{") and first.rstrip().endswith("}") and rest:
-        return pl.scan_ndjson(path, infer_schema_length=None)
-    document = orjson.loads(path.read_text(encoding="utf-8-sig"))
-    if isinstance(document, dict):
-        lists = [
-            value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)
-        ]
-        document = lists[0] if len(lists) == len(document) == 1 or ("items" in document and lists) else [document]
-    return pl.read_json(orjson.dumps(document), infer_schema_length=None).lazy()
+    if not (first.startswith("{") and first.rstrip().endswith("}") and rest):
+        document = (
+            path.read_bytes().removeprefix(codecs.BOM_UTF8) if path.stat().st_size < limits.json_mb << 20 else b""
+        )
+        if not document or document.count(b"{") + document.count(b"[") > limits.cells:
+            raise TooLarge(f"{name} is too large for one JSON document. Split it, or write JSON Lines.")
+        with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as lines:
+            lines.writelines(bytes(each).replace(b"\n", b" ") + b"\n" for each in _objects(document))
+        path = Path(lines.name)
+    return pl.scan_ndjson(path, infer_schema_length=None) if path.stat().st_size else pl.LazyFrame()
+
+
+def _objects(document: bytes) -> list[msgspec.Raw]:
+    """Each stays text, which takes a tenth of the memory."""
+    top: Any = msgspec.json.decode(document, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
+    if isinstance(top, list):
+        return top
+    lists = [value for value in top.values() if re.match(rb"\[\s*\{", value)]
+    is_wrapper = len(lists) == len(top) == 1 or ("items" in top and lists)
+    return _objects(lists[0]) if is_wrapper else [msgspec.Raw(document)]
 
 
 def _workbook(file: File, recognise: Recognise, wanted: str | None) -> Sheet:

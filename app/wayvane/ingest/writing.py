@@ -1,13 +1,15 @@
-"""Tables as CSV, xlsx, Parquet or JSON."""
+"""Tables as CSV, xlsx, Parquet or JSON, written a chunk at a time."""
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, get_args
+from typing import IO, Literal, get_args
 
 import orjson
 import polars as pl
 
 from wayvane.errors import Invalid, TooLarge
+from wayvane.scratch import scratch_folder
 
 Format = Literal["csv", "tsv", "xlsx", "parquet", "json", "jsonl"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -19,6 +21,9 @@ MEDIA_TYPES: dict[Format, str] = {
     "jsonl": "application/jsonl",
 }
 SHEET_ROWS = 1_048_575
+CHUNK_ROWS = 50_000
+
+Table = pl.DataFrame | pl.LazyFrame
 
 
 def format_of(path: Path) -> Format:
@@ -28,14 +33,12 @@ def format_of(path: Path) -> Format:
     raise Invalid(f"The name {path} does not end in a known format: {', '.join(get_args(Format))}.")
 
 
-def save(table: pl.DataFrame, path: Path) -> None:
+def save(table: Table, path: Path) -> None:
     """An existing file is replaced only by a whole new one."""
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        draft.write_bytes(encode(table, format_of(path)))
+    with scratch_folder(path.parent) as scratch:
+        with (draft := scratch / "draft").open("wb") as out:
+            write(table, out, format_of(path))
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def stage(table: pl.DataFrame, path: Path, row_group_size: int | None = None) -> None:
@@ -44,24 +47,44 @@ def stage(table: pl.DataFrame, path: Path, row_group_size: int | None = None) ->
     path.write_bytes(file.getbuffer())
 
 
-def encode(table: pl.DataFrame, format: Format) -> bytes:
-    out = io.BytesIO()
+def write(table: Table, out: IO[bytes], format: Format) -> None:
     table = table.cast({pl.Categorical: pl.String})
     if format == "parquet":
-        table.write_parquet(out)
-    elif format == "json":
-        table.write_json(out)
+        table.lazy().sink_parquet(out)
     elif format == "jsonl":
-        table.write_ndjson(out)
+        for chunk in _chunks(table):
+            out.write(chunk.write_ndjson().encode())
+    elif format == "json":
+        for place, chunk in enumerate(_chunks(table)):
+            out.write((b"," if place and len(chunk) else b"[" * (not place)) + chunk.write_json().encode()[1:-1])
+        out.write(b"]")
     elif format == "xlsx":
-        _workbook(_flat(table), out)
+        _workbook(table, out)
     else:
-        table = _flat(table).with_columns(_inert(pl.col(pl.String)))
-        table.columns = pl.DataFrame({"name": table.columns}).select(_inert(pl.col("name"))).to_series().to_list()
-        # Without a byte-order mark, Excel garbles all but ASCII.
-        text = "".join(table.columns) + "".join(column.str.join().item() for column in table.select(pl.col(pl.String)))
-        table.write_csv(out, separator="," if format == "csv" else "\t", include_bom=not text.isascii())
-    return out.getvalue()
+        _delimited(table, out, "," if format == "csv" else "\t")
+
+
+def _chunks(table: Table) -> Iterator[pl.DataFrame]:
+    """At least one."""
+    chunks = iter(
+        table.iter_slices(CHUNK_ROWS)
+        if isinstance(table, pl.DataFrame)
+        else table.collect_batches(chunk_size=CHUNK_ROWS)
+    )
+    yield next(chunks, table.collect_schema().to_frame())
+    yield from chunks
+
+
+def _delimited(table: Table, out: IO[bytes], separator: str) -> None:
+    names = table.collect_schema().names()
+    foreign = pl.any_horizontal(False, pl.col(pl.String).str.len_bytes() > pl.col(pl.String).str.len_chars()).any()
+    if not "".join(names).isascii() or any(_flat(chunk).select(foreign).item() for chunk in _chunks(table)):
+        out.write("\N{BYTE ORDER MARK}".encode())  # without it, Excel garbles all but ASCII
+    header = pl.DataFrame({"name": names}).select(_inert(pl.col("name"))).to_series().to_list()
+    for place, chunk in enumerate(_chunks(table)):
+        chunk = _flat(chunk).with_columns(_inert(pl.col(pl.String)))
+        chunk.columns = header
+        out.write(chunk.write_csv(separator=separator, include_header=not place).encode())
 
 
 def _inert(text: pl.Expr) -> pl.Expr:
@@ -81,20 +104,24 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _workbook(table: pl.DataFrame, out: io.BytesIO) -> None:
+def _workbook(table: Table, out: IO[bytes]) -> None:
     import xlsxwriter
 
-    if len(table) > SHEET_ROWS:
-        raise TooLarge(f"A sheet holds {SHEET_ROWS:,} rows, and there are {len(table):,}. Write CSV or Parquet.")
-    zoned = pl.selectors.datetime(time_zone="*")
+    if (count := table.lazy().select(pl.len()).collect().item()) > SHEET_ROWS:
+        raise TooLarge(f"A sheet holds {SHEET_ROWS:,} rows, and there are {count:,}. Write CSV or Parquet.")
+    table = table.with_columns(pl.selectors.datetime(time_zone="*").dt.to_string("iso:strict"))
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with xlsxwriter.Workbook(out, options) as book:
-        sheet = book.add_worksheet()
+    with (
+        scratch_folder() as scratch,
+        xlsxwriter.Workbook(out, options | {"constant_memory": True, "tmpdir": scratch}) as book,
+    ):
+        sheet, schema = book.add_worksheet(), table.collect_schema()
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))  # even {=…} stays text
         styles = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm"}
-        for place, column in enumerate(table.with_columns(zoned.dt.to_string("iso:strict"))):
-            style = book.add_format({"num_format": styles.get(column.dtype.base_type(), "General")})
-            sheet.write(0, place, column.name)
-            sheet.write_column(1, place, column.to_list(), style)
-            sheet.set_column(place, place, max(len(column.name) + 2, 20 if column.dtype.is_temporal() else 10))
+        for place, (name, dtype) in enumerate(schema.items()):
+            style = book.add_format({"num_format": styles.get(dtype.base_type(), "General")})
+            sheet.set_column(place, place, max(len(name) + 2, 20 if dtype.is_temporal() else 10), style)
         sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, schema.names())
+        for number, row in enumerate((row for chunk in _chunks(table) for row in _flat(chunk).iter_rows()), 1):
+            sheet.write_row(number, 0, row)

@@ -39,6 +39,7 @@ class Manifest(BaseModel):
     trained_through: LocalTime
     simulated: bool
     data: dict[str, Source]
+    from_files: bool = Field(False, description="Whether it was trained with `--data`, and not on the store.")
     engine: str = Field("local", description="Where it was trained.")
     seed: int
     methods: list[str] = Field(description="The methods asked for besides the default ones.")
@@ -46,7 +47,7 @@ class Manifest(BaseModel):
     settings: dict[str, str]
     libraries: dict[str, str]
     error_vs_baseline: float | None = Field(description="In the backtest. Below 1 is better than the baseline.")
-    passed_gate: bool
+    passed_gate: bool = Field(description="Whether it went live.")
     gate: str = Field(description="Why it did or did not go live.")
     report: list[Table]
     notes: list[str]

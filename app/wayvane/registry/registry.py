@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from wayvane.registry import artifacts
 from wayvane.registry.artifacts import Manifest
+from wayvane.store.locks import suspension_deferred
 from wayvane.store.versions import Versions
 from wayvane_models.training import M, Model
 
@@ -42,23 +43,26 @@ class Registry:
         self.versions = versions
         self.lock = FileLock(root / "registry.lock")
 
-    def publish(self, model: Model, manifest: Manifest) -> Manifest:
+    def publish(self, model: Model, manifest: Manifest, asked_at: float, job: int | None = None) -> Manifest:
         task, version = manifest.task, manifest.version
-        with self.lock:
+        with suspension_deferred(), self.lock:
             self._sweep(task)
             (unrecorded := self.root / task / f"{version}{UNRECORDED}").parent.mkdir(exist_ok=True)
             unrecorded.touch()
             manifest = artifacts.write(self.root / task / version, model, manifest)
-            self.versions.add(task, version, manifest.model_dump(mode="json"), live=manifest.passed_gate)
+            manifest = Manifest(**self.versions.add(manifest.model_dump(mode="json"), asked_at, job))
             unrecorded.unlink()
         return manifest
 
     def load(self, task: str, version: str, load: Callable[[Path], M]) -> tuple[M, Manifest]:
-        manifest = self._verified(task, version)
+        manifest = self.verified(task, version)
         return load(self.root / task / version), manifest
 
     def live(self, task: str) -> str | None:
         return self.versions.live().get(task, (None,))[0]
+
+    def live_manifest(self, task: str) -> Manifest | None:
+        return self.manifest(task, version) if (version := self.live(task)) else None
 
     def of(self, task: str) -> list[Version]:
         """Newest first."""
@@ -72,12 +76,12 @@ class Registry:
         return Manifest(**self.versions.get(task, version)["manifest"])
 
     def promote(self, task: str, version: str) -> None:
-        self._verified(task, version)
+        self.verified(task, version)
         self.versions.promote(task, version)
 
-    def roll_back(self, task: str) -> str:
-        self._verified(task, self.versions.previous(task))
-        return self.versions.roll_back(task)
+    def roll_back(self, task: str, expected: str | None = None) -> str:
+        self.verified(task, self.versions.previous(task, expected))
+        return self.versions.roll_back(task, expected)
 
     def prune(self, task: str, keep: int) -> list[str]:
         with self.lock:
@@ -94,7 +98,7 @@ class Registry:
                 shutil.rmtree(marker.with_suffix(""), ignore_errors=True)
             marker.unlink()
 
-    def _verified(self, task: str, version: str) -> Manifest:
+    def verified(self, task: str, version: str) -> Manifest:
         manifest = self.manifest(task, version)
         artifacts.verify(self.root / task / version, manifest)
         return manifest

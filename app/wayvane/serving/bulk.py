@@ -1,6 +1,7 @@
 """The quick way through a file of requests, for endpoints that can answer whole columns."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
@@ -14,7 +15,6 @@ from wayvane.ingest.reader import FAULT
 from wayvane.ingest.sheets import ROW
 from wayvane.serving.live import Live
 from wayvane.serving.window import Packed, Stretch, unpacked
-from wayvane.store.tables import SHAPES
 from wayvane.tasks.task import Context, Endpoint
 from wayvane_models.engine import Engine
 
@@ -23,30 +23,28 @@ PART_ROWS = 250_000
 
 def answer_in_bulk(
     live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, now: datetime, cluster: Engine | None
-) -> list[pl.DataFrame]:
+) -> Iterator[pl.DataFrame]:
     """Tables of answers by `ROW`. They leave out faulty requests, which get their errors one by one."""
     if (respond := endpoint.respond_in_bulk) is None:
-        return []
+        return
     questions = requests.filter(pl.col(FAULT).is_null()).drop(FAULT).rename({ROW: "row"})
     for name, field in endpoint.question.model_fields.items():
         questions = _validated(questions, name, field)
-    when = SHAPES[live.window.task.kinds[0]].when
+    when = endpoint.question.day_field
     days: dict[Stretch | None, list[date]] = defaultdict(list)
     for day in questions[when].unique().sort():
-        days[live.window.stretch_for(day, day)].append(day)
+        days[live.window.stretch_for(day)].append(day)
     groups = {stretch: questions.filter(pl.col(when).is_in(its)) for stretch, its in days.items()}
     if cluster is None:
-        answers = [
+        answers: Iterator[pl.DataFrame] = (
             respond(asked, live.context(live.window.history_for(stretch), now)) for stretch, asked in groups.items()
-        ]
+        )
     else:
         live.context(None, now).trained()
         packed = {stretch: live.window.packed_for(stretch) for stretch in groups}
         parts = [(packed[stretch], part) for stretch, asked in groups.items() for part in asked.iter_slices(PART_ROWS)]
-        answers = list(
-            cluster.map(partial(_on_cluster, respond, live.window.task.history, live.context(None, now)), parts)
-        )
-    return [part.rename({"row": ROW}) for part in answers]
+        answers = cluster.map(partial(_on_cluster, respond, live.window.task.history, live.context(None, now)), parts)
+    yield from (part.rename({"row": ROW}) for part in answers)
 
 
 def _on_cluster(

@@ -7,9 +7,8 @@ from pydantic import BaseModel, Field
 
 from wayvane.local_time import LocalTime
 from wayvane.registry.registry import TrackRecord
+from wayvane.serving.freshness import MISSED_STEPS
 from wayvane.serving.service import Service
-
-MISSED_STEPS = 3
 
 
 class TaskHealth(BaseModel):
@@ -19,9 +18,9 @@ class TaskHealth(BaseModel):
     simulated: bool
     newest_data: date | None
     data_age_days: int | None
-    feed_stopped: bool = Field(description=f"Nothing new for more than {MISSED_STEPS} of the data's usual steps.")
+    feed_stopped: bool = Field(description=f"Most of the feed has missed over {MISSED_STEPS} of its usual steps.")
     track_record: TrackRecord | None
-    problem: str | None = Field(description="Why the version that should be live is not being served.")
+    problem: str | None = Field(description="Why the task, or its live version, is not being served.")
 
 
 class Health(BaseModel):
@@ -31,24 +30,24 @@ class Health(BaseModel):
 
 
 def health_of(service: Service) -> Health:
-    tasks = {name: _task_health(service, name) for name in service.live}
-    problem = service.why_not_ready()
+    tasks = {task.name: _task_health(service, task.name) for task in service.tasks}
+    problem = service.why_not_ready() or service.monitor.unwritable
     failing = problem or any(task.problem for task in tasks.values())
     return Health(status="degraded" if failing else "ok", problem=problem, tasks=tasks)
 
 
 def _task_health(service: Service, name: str) -> TaskHealth:
-    window, manifest = service.live[name].window, service.live[name].manifest
-    age = (service.home.settings.now().date() - window.newest).days if window.newest else None
+    live, today = service.live.get(name), service.home.settings.now().date()
+    manifest, fresh = (live.manifest, live.window.freshness) if live else (None, None)
     wanted, record = service.wanted.get(name, (None, None))
     return TaskHealth(
         version=manifest.version if manifest else None,
         method=manifest.method if manifest else None,
         trained_through=manifest.trained_through if manifest else None,
-        simulated=window.simulated or bool(manifest and manifest.simulated),
-        newest_data=window.newest,
-        data_age_days=age,
-        feed_stopped=age is not None and age > MISSED_STEPS * window.step,
+        simulated=bool((live and live.window.simulated) or (manifest and manifest.simulated)),
+        newest_data=fresh.newest if fresh else None,
+        data_age_days=max((today - fresh.newest).days, 0) if fresh else None,
+        feed_stopped=bool(fresh and today > fresh.due),
         track_record=TrackRecord(**record) if record and manifest and manifest.version == wanted else None,
-        problem=service.refusals.get(name),
+        problem=service.faults.get(name) or service.refusals.get(name),
     )

@@ -1,9 +1,10 @@
 """One task as it is served at one moment: its rows and its model. A swap replaces the whole, so none is torn."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from wayvane.errors import Problem
 from wayvane.logs import log
@@ -14,6 +15,17 @@ from wayvane.tasks.replies import in_groups
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Context, Endpoint, Reply
 from wayvane_models.compute import release_memory
+
+PART_BYTES = 4 << 20
+
+
+class Part(NamedTuple):
+    """Questions that are answered together."""
+
+    places: list[int]
+    stretch: Stretch | None
+    size: int
+    """Of their answers, roughly, in bytes."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +46,31 @@ class Live:
         release_memory()
 
     def in_memory(self, question: Question, now: datetime) -> bool:
-        return self.window.stretch_for(*question.days(now)) is None
+        return self.window.stretch_for(question.day(now)) is None
+
+    def answer_size(self, endpoint: Endpoint[Any, Any], question: Question) -> int:
+        return endpoint.size(question, self.window.history_for(None))
+
+    def parts(self, endpoint: Endpoint[Any, Any], asked: Sequence[Question | Problem], now: datetime) -> list[Part]:
+        """Many questions, cut so that each part takes little time and memory, and each stretch is loaded once."""
+        groups: dict[Stretch | None, list[tuple[int, int]]] = defaultdict(list)
+        history, stretch_for = self.window.history_for(None), self.window.stretch_for
+        for place, each in enumerate(asked):
+            if isinstance(each, Problem):
+                groups[None].append((place, len(each.detail)))
+            else:
+                groups[stretch_for(each.day(now))].append((place, endpoint.size(each, history)))
+        parts = []
+        for stretch, members in groups.items():
+            places, total = list[int](), 0
+            for place, size in members:
+                if places and (total + size > PART_BYTES or not endpoint.quick):
+                    parts.append(Part(places, stretch, total))
+                    places, total = [], 0
+                places.append(place)
+                total += size
+            parts.append(Part(places, stretch, total))
+        return parts
 
     def context(self, history: Any, now: datetime) -> Context[Any, Any]:
         task, manifest = self.window.task.name, self.manifest
@@ -51,7 +87,7 @@ class Live:
             return _respond(endpoint, group, self.context(self.window.history_for(stretch), now))
 
         questions = [each for each in asked if not isinstance(each, Problem)]
-        replies = iter(in_groups(questions, [self.window.stretch_for(*each.days(now)) for each in questions], within))
+        replies = iter(in_groups(questions, [self.window.stretch_for(each.day(now)) for each in questions], within))
         return [each if isinstance(each, Problem) else next(replies) for each in asked]
 
 

@@ -1,74 +1,33 @@
 """Answering a file of requests: its rows, each followed by the columns of its answer."""
 
-import math
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import groupby
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 import polars as pl
 
-from wayvane.errors import Invalid, NoModel, Problem, TooLarge
-from wayvane.ingest.files import Unpacker
+from wayvane.errors import Invalid, NoModel, Problem
 from wayvane.ingest.kind import Cell, Column, Kind
 from wayvane.ingest.kinds import KINDS
-from wayvane.ingest.options import ReadOptions
-from wayvane.ingest.reader import FAULT, Reader
-from wayvane.ingest.sheets import ROW, Sheet
+from wayvane.ingest.reader import FAULT
+from wayvane.ingest.requests import Requests
+from wayvane.ingest.sheets import ROW
 from wayvane.serving.bulk import answer_in_bulk
 from wayvane.serving.live import Live
+from wayvane.serving.window import Stretch
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Endpoint
 from wayvane_models.engine import Engine
 
-CHUNK = 2000
+CHUNK = 50_000
 CELLS = {"date": Cell.DAY, "number": Cell.NUMBER, "integer": Cell.NUMBER, "boolean": Cell.FLAG, "string": Cell.NAME}
 
 
-class Limits(NamedTuple):
-    megabytes: float = math.inf
-    rows: float = math.inf
-
-
-def answer_files(
-    live: Live,
-    endpoint: Endpoint[Any, Any],
-    named: list[tuple[str, Path]],
-    options: ReadOptions,
-    now: datetime,
-    limits: Limits | None = None,
-    cluster: Engine | None = None,
-) -> pl.DataFrame:
-    kind, limits = _requests_kind(endpoint, KINDS[live.window.task.kinds[0]]), limits or Limits()
-    with tempfile.TemporaryDirectory(prefix="wayvane-") as scratch:
-        reader = Reader(kind, options, now, Path(scratch))
-        parts = []
-        # A sheet is answered as a whole, so that each stretch of history is loaded once.
-        read = _at_most(limits.rows, reader.read(Unpacker(reader.scratch, limits.megabytes).files(named)))
-        for _, chunks in groupby(read, lambda chunk: id(chunk[0])):
-            sheets, requests = zip(*chunks, strict=True)
-            theirs, answers = _own_columns(sheets[0]), _answers(live, endpoint, pl.concat(requests), now, cluster)
-            answers = answers.rename({n: f"answer_{n}" for n in answers.columns if n != ROW and n in theirs.columns})
-            parts.append(theirs.join(answers, on=ROW, maintain_order="right").drop(ROW))
-    if not parts:
-        raise Invalid("There are no requests in the file.")
-    return pl.concat(parts, how="diagonal_relaxed")
-
-
-def _at_most(rows: float, chunks: Iterator[tuple[Sheet, pl.DataFrame]]) -> Iterator[tuple[Sheet, pl.DataFrame]]:
-    count = 0
-    for chunk in chunks:
-        if (count := count + len(chunk[1])) > rows:
-            raise TooLarge(f"The file has more than {rows:,} requests. Split it, or use `wayvane predict`.")
-        yield chunk
-
-
-def _requests_kind(endpoint: Endpoint[Any, Any], observed: Kind) -> Kind:
+def requests_kind(live: Live, endpoint: Endpoint[Any, Any]) -> Kind:
     """A request's fields as columns. Those that observations have too are known by the same names."""
+    observed = KINDS[live.window.task.kinds[0]]
     schema, known = endpoint.question.model_json_schema(), {column.name: column for column in observed.columns}
     columns = []
     for name, field in schema["properties"].items():
@@ -79,41 +38,62 @@ def _requests_kind(endpoint: Endpoint[Any, Any], observed: Kind) -> Kind:
     return Kind(f"{endpoint.name} requests", tuple(columns), layouts=layouts)
 
 
-def _own_columns(sheet: Sheet) -> pl.DataFrame:
-    names = {header: place for place, header in reversed(list(enumerate(sheet.header))) if header}
-    kept = {
-        str(place): header if names[header] == place else f"{header} ({place + 1})"
-        for place, header in enumerate(sheet.header)
-        if header
-    }
-    return sheet.rows.select(ROW, *(pl.col(place).alias(name) for place, name in kept.items())).collect()
+def stretches(live: Live, endpoint: Endpoint[Any, Any], sheets: Sequence[Requests]) -> set[Stretch | None]:
+    """Those that the answers will load."""
+    field = endpoint.question.day_field
+    days = {day for sheet in sheets for day in sheet.fields[field].drop_nulls().unique()} if field else ()
+    return {live.window.stretch_for(day) for day in days}
 
 
-def _answers(
-    live: Live, endpoint: Endpoint[Any, Any], requests: pl.DataFrame, now: datetime, cluster: Engine | None
-) -> pl.DataFrame:
-    def rows(chunk: pl.DataFrame) -> Iterator[dict[str, Any]]:
+def answers(
+    live: Live, endpoint: Endpoint[Any, Any], sheet: Requests, now: datetime, cluster: Engine | None = None
+) -> Iterator[pl.DataFrame]:
+    """Tables of answers by `ROW`, each worked out when it is asked for."""
+    left = sheet.fields
+    for table in answer_in_bulk(live, endpoint, left, now, cluster):
+        left = left.join(table, on=ROW, how="anti", maintain_order="left")
+        yield table.with_columns(error=None)
+    if field := endpoint.question.day_field:
+        left = left.sort(field, maintain_order=True)  # so that each stretch of history is loaded once
+    for chunk in left.iter_slices(CHUNK):
+        numbers = chunk[ROW].to_list()
         asked = [_question(endpoint, cells) for cells in chunk.drop(ROW).iter_rows(named=True)]
-        for number, reply in zip(chunk[ROW], live.answer(endpoint, asked, now), strict=True):
-            if isinstance(reply, NoModel):
-                raise reply
-            if isinstance(reply, Problem):
-                yield {ROW: number, "error": reply.detail}
-            else:
-                yield from ({ROW: number} | row | {"error": None} for row in answer_rows(endpoint, reply))
+        for part in live.parts(endpoint, asked, now):
+            replies, rows = live.answer(endpoint, [asked[place] for place in part.places], now), []
+            for place, reply in zip(part.places, replies, strict=True):
+                if isinstance(reply, NoModel):
+                    raise reply
+                if isinstance(reply, Problem):
+                    rows.append({ROW: numbers[place], "error": reply.detail})
+                elif isinstance(own := endpoint.rows(reply), pl.DataFrame):
+                    yield _stamped(own, reply).with_columns(pl.lit(numbers[place]).alias(ROW), error=None)
+                else:
+                    rows += ({ROW: numbers[place]} | row | _stamp(reply) | {"error": None} for row in own or [{}])
+            if rows:
+                yield pl.DataFrame(rows, infer_schema_length=None)
 
-    parts = [part.with_columns(error=None) for part in answer_in_bulk(live, endpoint, requests, now, cluster)]
-    for part in parts:
-        requests = requests.join(part, on=ROW, how="anti", maintain_order="left")
-    parts += [pl.DataFrame(list(rows(chunk)), infer_schema_length=None) for chunk in requests.iter_slices(CHUNK)]
-    answers = pl.concat(parts, how="diagonal_relaxed").cast({ROW: pl.UInt32, "error": pl.String})
-    return answers.sort(ROW, maintain_order=True).select(pl.exclude("error"), "error")
+
+def joined(sheets: Sequence[Requests], answers: Sequence[Iterable[pl.DataFrame]]) -> pl.DataFrame:
+    tables = []
+    for (_, written), parts in zip(sheets, answers, strict=True):
+        ours = pl.concat(parts, how="diagonal_relaxed").cast({ROW: pl.UInt32, "error": pl.String})
+        ours = ours.sort(ROW, maintain_order=True).select(pl.exclude("error"), "error")
+        ours = ours.rename({name: f"answer_{name}" for name in ours.columns if name != ROW and name in written.columns})
+        tables.append(written.join(ours, on=ROW, maintain_order="right").drop(ROW))
+    return pl.concat(tables, how="diagonal_relaxed")
 
 
-def answer_rows(endpoint: Endpoint[Any, Any], answer: dict[str, Any]) -> list[dict[str, Any]]:
+def answer_table(endpoint: Endpoint[Any, Any], answer: dict[str, Any]) -> pl.DataFrame:
+    return _stamped(pl.DataFrame(endpoint.rows(answer), infer_schema_length=None), answer)
+
+
+def _stamped(table: pl.DataFrame, answer: dict[str, Any]) -> pl.DataFrame:
+    return table.with_columns(**{name: pl.lit(value) for name, value in _stamp(answer).items()})
+
+
+def _stamp(answer: dict[str, Any]) -> dict[str, Any]:
     stamp = {key: answer["model"][key] for key in ("method", "version", "simulated")}
-    stamp["warnings"] = " ".join(answer["warnings"]) or None
-    return [row | stamp for row in endpoint.rows(answer) or [{}]]
+    return stamp | {"warnings": " ".join(answer["warnings"]) or None}
 
 
 def _question(endpoint: Endpoint[Any, Any], cells: dict[str, Any]) -> Question | Problem:

@@ -10,7 +10,9 @@ from typing import Any
 
 import polars as pl
 
-from wayvane.store.observations import Change, Observations
+from wayvane.serving.freshness import freshness_of
+from wayvane.store.changes import Change
+from wayvane.store.observations import Observations
 from wayvane.store.tables import SHAPES
 from wayvane.tasks.task import Task
 
@@ -48,15 +50,16 @@ class Window:
         """The rows, for the next window."""
         self._arranged = _in_a_thread(task.history, frames)  # a server that is starting loads its models meanwhile
         self.simulated = store.simulated(task.kinds)
-        self.newest, self.step = _rhythm(frames)
+        self.freshness = freshness_of(store, task.kinds, today)
         self._older = lru_cache(STRETCHES_KEPT)(lambda stretch: task.history(_frames_of(task, store, stretch)))
         self._loading = threading.Lock()
 
-    def stretch_for(self, first: date, last: date) -> Stretch | None:
-        """The days to load for a question about these; None if they are in memory."""
-        if self.start is None or self.task.reach is None or first - self.task.reach[0] >= self.start:
+    def stretch_for(self, day: date) -> Stretch | None:
+        """The days to load for a question about this one; None if they are in memory."""
+        if self.start is None or self.task.reach is None or day - self.task.reach[0] >= self.start:
             return None
-        return first - timedelta(first.toordinal() % STRETCH_DAYS), last + timedelta(~last.toordinal() % STRETCH_DAYS)
+        first = day - timedelta(day.toordinal() % STRETCH_DAYS)
+        return first, first + timedelta(STRETCH_DAYS - 1)
 
     def history_for(self, stretch: Stretch | None) -> Any:
         if stretch is None:
@@ -98,15 +101,3 @@ def _frames_of(task: Task[Any, Any], store: Observations, stretch: Stretch) -> d
     assert task.reach
     first, last = stretch[0] - task.reach[0], stretch[1] + task.reach[1]
     return {kind: store.read(kind, first, last) for kind in task.kinds}
-
-
-def _rhythm(frames: Mapping[str, pl.DataFrame]) -> tuple[date | None, int]:
-    """The last day with news, and the usual number of days between such days."""
-    news = [
-        frame.select(pl.col(shape.when).filter(pl.col(shape.news).is_not_null()).unique().cast(pl.Date)).to_series()
-        for kind, frame in frames.items()
-        if (shape := SHAPES[kind]).news
-    ]
-    days = pl.concat(news).unique().sort().tail(10)
-    steps = days.diff().drop_nulls().dt.total_days().sort()
-    return days[-1] if len(days) else None, steps[len(steps) // 2] if len(steps) else 1

@@ -1,7 +1,8 @@
 """Frames in and out of tables. This goes to the driver, as SQLAlchemy's row objects would triple the time."""
 
+from collections.abc import Iterator
 from contextlib import closing
-from datetime import date
+from datetime import date, timedelta
 from itertools import chain
 from typing import Any
 
@@ -12,22 +13,40 @@ ROWS_PER_FETCH = 5000
 ROWS_PER_INSERT = 200
 EPOCH = date(1970, 1, 1)
 
+Query = sa.Select[*tuple[Any, ...]]
+
 
 def stored_day(day: date, dtype: pl.DataType) -> int:
     """The start of a day, as a column of this type holds it."""
     return (day - EPOCH).days * (1 if dtype == pl.Date else 86_400)
 
 
-def read(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], schema: pl.Schema) -> pl.DataFrame:
+def day_of(stored: int, dtype: pl.DataType) -> date:
+    return EPOCH + timedelta(stored // (1 if dtype == pl.Date else 86_400))
+
+
+def read(connection: sa.Connection, query: Query, schema: pl.Schema) -> pl.DataFrame:
     """The query's parameters must be integers."""
+    (rows,) = read_parts(connection, query, schema, None)
+    return rows
+
+
+def read_parts(connection: sa.Connection, query: Query, schema: pl.Schema, size: int | None) -> Iterator[pl.DataFrame]:
+    """At least one part, each of about `size` rows; without a size, only one."""
     plain = _encoded(pl.DataFrame(schema=schema)).schema
-    parts = [pl.DataFrame(schema=plain)]
-    with closing(connection.connection.cursor()) as cursor:
+    micros = [pl.col(name) * 1_000_000 for name, dtype in schema.items() if dtype == pl.Datetime]
+    on_server = ["parts"] if size and connection.dialect.name == "postgresql" else []
+    with closing(connection.connection.cursor(*on_server)) as cursor:
         cursor.execute(str(query.compile(connection, compile_kwargs={"literal_binds": True})))
-        while rows := cursor.fetchmany(ROWS_PER_FETCH):
-            parts.append(pl.DataFrame(dict(zip(plain, zip(*rows, strict=True), strict=True)), schema=plain))
-    micros = (pl.col(name) * 1_000_000 for name, dtype in schema.items() if dtype == pl.Datetime)
-    return pl.concat(parts, rechunk=True).with_columns(micros).cast(schema)
+        fetched = [plain.to_frame()]
+        while True:
+            if rows := cursor.fetchmany(ROWS_PER_FETCH):
+                fetched.append(pl.DataFrame(dict(zip(plain, zip(*rows, strict=True), strict=True)), schema=plain))
+            if not rows or (size and len(fetched) * ROWS_PER_FETCH > size):
+                yield pl.concat(fetched, rechunk=True).with_columns(micros).cast(schema)
+                del fetched[1:]
+            if not rows:
+                return
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: pl.DataFrame) -> None:

@@ -80,7 +80,8 @@ class Jobs:
         self._update(job, state="queued", attempts=job["attempts"] - blameless)
 
     def _update(self, job: Job, lease_seconds: float = 0, **values: Any) -> bool:
-        held = sa.update(jobs).filter_by(id=job["id"], attempts=job["attempts"], state="running")
+        # The time tells it from another job that has the same id after a restore.
+        held = sa.update(jobs).filter_by(state="running", **{key: job[key] for key in ("id", "attempts", "queued_at")})
         with self.database.writing("jobs") as connection:
             return connection.execute(held.values(lease_until=time.time() + lease_seconds, **values)).rowcount == 1
 
@@ -90,6 +91,8 @@ class Jobs:
 
 
 def _queue(connection: sa.Connection, task: str) -> Job:
-    waiting = connection.execute(sa.select(jobs).filter_by(task=task, state="queued")).mappings().first()
+    """A job that is joined counts as asked for now, so it may replace a version that was chosen while it waited."""
+    joined = sa.update(jobs).filter_by(task=task, state="queued").values(queued_at=time.time())
     new = sa.insert(jobs).values(task=task, state="queued", attempts=0, progress=0, queued_at=time.time())
-    return waiting or connection.execute(new.returning(jobs)).mappings().one()
+    waiting = connection.execute(joined.returning(jobs)).mappings().all()
+    return waiting[0] if waiting else connection.execute(new.returning(jobs)).mappings().one()

@@ -2,42 +2,49 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
-from typing import NamedTuple
 
 import polars as pl
 import sqlalchemy as sa
 
-from wayvane.store import bulk
+from wayvane.store import bulk, changes
+from wayvane.store.changes import Change, Revision
 from wayvane.store.database import Database
-from wayvane.store.tables import SHAPES, Shape, changes
+from wayvane.store.tables import SHAPES, Shape
 
-FEW_SERIES = 500
-
-
-class Change(NamedTuple):
-    revision: int
-    kind: str
-    first_day: date
-    last_day: date
-    simulated: bool
+FEW_SERIES, FEW_DAYS = 500, 2
+PART_ROWS = 200_000
 
 
 class Observations:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._known: dict[str, pl.DataFrame] = {}
+        self._known: dict[str, tuple[Revision, pl.DataFrame]] = {}
         self._knowing = threading.Lock()
 
     def read(self, kind: str, first: date | None = None, last: date | None = None) -> pl.DataFrame:
         """The rows of the days from `first` to `last`. The columns that name a series are categorical."""
-        shape = SHAPES[kind]
+        (rows,) = self.read_parts(kind, first, last, rows=None)
+        return rows
+
+    def read_parts(
+        self,
+        kind: str,
+        first: date | None,
+        last: date | None,
+        named: Mapping[str, str] | None = None,
+        rows: int | None = PART_ROWS,
+    ) -> Iterator[pl.DataFrame]:
+        """The same in at least one part, all of one state of the store, and of the series with the `named` values."""
+        shape, names = SHAPES[kind], None
         with self.database.reading() as connection:
-            query = sa.select(shape.table).where(*_within(shape, first, last))
-            rows = bulk.read(connection, query, shape.row_schema)
-            names = self._series(connection, shape).drop("series").cast(pl.Categorical())
-        return rows.hstack(names[rows["series"]]).select(shape.schema.names())
+            query = sa.select(shape.table).where(*self._chosen(connection, shape, first, last, named))
+            in_order = query.order_by(*shape.table.primary_key) if rows else query
+            for part in bulk.read_parts(connection, in_order, shape.row_schema, rows):
+                if names is None:  # read after the rows, so that none is missing
+                    names = self._series(connection, shape).drop("series").cast(pl.Categorical())
+                yield part.hstack(names[part["series"]]).select(shape.schema.names())
 
     def span(self, kind: str) -> tuple[date, date] | None:
         """The first and last day that has rows."""
@@ -62,26 +69,50 @@ class Observations:
             counts = bulk.read(connection, query, schema)
             return self._series(connection, shape).join(counts, on="series").drop("series")
 
-    def revision(self) -> int:
+    def news(self, kind: str, last: date, limit: int) -> pl.DataFrame:
+        """The newest `limit` rows with news up to a day, as a count of `rows` for each `day` and group."""
+        shape = SHAPES[kind]
+        when, names = shape.table.c[shape.when], shape.series_table
+        newest = sa.select(when, shape.table.c.series).where(*_news_by(shape, last))
+        rows = newest.order_by(when.desc()).limit(limit).subquery()
+        by = [rows.c[shape.when], *names.c[shape.group]]
+        query = sa.select(*by, sa.func.count()).join(names, names.c.id == rows.c.series).group_by(*by)
+        schema = pl.Schema({"day": shape.when_type, **dict.fromkeys(shape.group, pl.String()), "rows": pl.Int64()})
         with self.database.reading() as connection:
-            return connection.scalar(sa.select(sa.func.max(changes.c.revision))) or 0
+            counts = bulk.read(connection, query, schema)
+        return counts.group_by(pl.col("day").cast(pl.Date), *shape.group).agg(pl.sum("rows"))
 
-    def changes_after(self, revision: int) -> list[Change]:
-        query = sa.select(changes).where(changes.c.revision > revision).order_by(changes.c.revision)
+    def days_with_news(self, kind: str, last: date, count: int) -> list[date]:
+        """The newest of them up to a day, newest first."""
+        shape, days = SHAPES[kind], list[date]()
+        when = shape.table.c[shape.when]
         with self.database.reading() as connection:
-            return [Change(*row) for row in connection.execute(query)]
+            while len(days) < count:
+                query = sa.select(when).where(*_news_by(shape, days[-1] - timedelta(1) if days else last))
+                if (found := connection.scalar(query.order_by(when.desc()).limit(1))) is None:
+                    break
+                days.append(bulk.day_of(found, shape.when_type))
+        return days
+
+    def revision(self) -> Revision:
+        with self.database.reading() as connection:
+            return changes.latest(connection)
+
+    def changes_after(self, revision: Revision) -> list[Change] | None:
+        """None if the database has gone back in time to before the revision, so that anything may have changed."""
+        with self.database.reading() as connection:
+            return changes.after(connection, revision)
 
     def simulated(self, kinds: Sequence[str]) -> bool:
-        query = sa.select(sa.exists().where(changes.c.simulated, changes.c.kind.in_(kinds)))
         with self.database.reading() as connection:
-            return bool(connection.scalar(query))
+            return changes.any_simulated(connection, kinds)
 
     def write(
         self, kind: str, batches: Iterable[pl.DataFrame], *, replace: bool = False, simulated: bool = False
     ) -> Counter[str]:
         """Store all batches or none, and count the rows `added`, `updated`, `unchanged` and `removed`.
 
-        No key may repeat, and rows of one time must share a batch.
+        No key may repeat, and rows that the shape keeps `together` must share a batch.
         """
         shape, counts, days = SHAPES[kind], Counter[str](), list[date]()
         with self.database.writing("observations") as connection:
@@ -94,25 +125,52 @@ class Observations:
                 rows = batch.join(series, on=shape.series).select(shape.row_schema.names())
                 days += _merge(connection, shape, rows, series, counts, replace)
             if days:
-                _log(connection, kind, min(days), max(days), simulated)
+                changes.log(connection, kind, min(days), max(days), simulated=simulated)
         return counts
 
-    def delete(self, kind: str, first: date, last: date) -> int:
+    def count(self, kind: str, first: date | None, last: date | None, named: Mapping[str, str] | None = None) -> int:
         shape = SHAPES[kind]
+        with self.database.reading() as connection:
+            chosen = self._chosen(connection, shape, first, last, named)
+            return connection.scalar(sa.select(sa.func.count()).select_from(shape.table).where(*chosen)) or 0
+
+    def delete(self, kind: str, first: date | None, last: date | None, named: Mapping[str, str] | None = None) -> int:
+        shape = SHAPES[kind]
+        when = shape.table.c[shape.when]
         with self.database.writing("observations") as connection:
-            deleted = connection.execute(sa.delete(shape.table).where(*_within(shape, first, last))).rowcount
-            if deleted:
-                _log(connection, kind, first, last, simulated=False)
+            chosen = self._chosen(connection, shape, first, last, named)
+            ends = connection.execute(sa.select(sa.func.min(when), sa.func.max(when)).where(*chosen)).one()
+            if deleted := connection.execute(sa.delete(shape.table).where(*chosen)).rowcount:
+                changes.log(connection, kind, *(bulk.day_of(end, shape.when_type) for end in ends))
         return deleted
 
+    def _chosen(
+        self,
+        connection: sa.Connection,
+        shape: Shape,
+        first: date | None,
+        last: date | None,
+        named: Mapping[str, str] | None,
+    ) -> list[sa.ColumnElement[bool]]:
+        conditions = _within(shape, first, last)
+        if named:
+            matches = (pl.col(column).str.to_lowercase() == name.lower() for column, name in named.items())
+            ids = self._series(connection, shape).filter(matches)["series"].to_list()
+            conditions.append(shape.table.c.series.in_(sa.bindparam("ids", ids, literal_execute=True)))
+        return conditions
+
     def _series(self, connection: sa.Connection, shape: Shape) -> pl.DataFrame:
-        """The committed series, each in the row of its id. They are only ever added to, so each is read once."""
+        """The committed series, each in the row of its id. Imports only add to them, so each is read once."""
         table, schema = shape.series_table, pl.Schema({"series": pl.UInt32} | dict.fromkeys(shape.series, pl.String))
         with self._knowing:
-            known = self._known.get(shape.kind, pl.DataFrame(schema=schema))
+            revision, known = self._known.get(shape.kind, (Revision(), schema.to_frame()))
+            if not changes.has(connection, revision):
+                known = known.clear()
             newer = bulk.read(connection, sa.select(table).where(table.c.id >= len(known)).order_by(table.c.id), schema)
-            self._known[shape.kind] = pl.concat([known, newer], rechunk=True) if len(newer) else known
-            return self._known[shape.kind]
+            if len(newer):
+                known = pl.concat([known, newer], rechunk=True)
+                self._known[shape.kind] = changes.latest(connection), known
+            return known
 
 
 def _merge(
@@ -125,8 +183,12 @@ def _merge(
 ) -> list[date]:
     """Write the rows that differ from what is stored, and return the first and last day that changed."""
     key, values = shape.row_key, list(shape.values)
-    wanted = _within(shape, *_ends(rows, shape))
-    if not shape.whole and len(ids := rows["series"].unique()) <= FEW_SERIES:
+    first, last = _ends(rows, shape)
+    wanted = _within(shape, first, last)
+    ids = rows["series"].unique()
+    if shape.whole:
+        ids = series.join(series[ids], on=shape.together, how="semi")["series"]
+    if len(ids) <= FEW_SERIES or (last - first).days < FEW_DAYS:
         wanted.append(shape.table.c.series.in_(ids.to_list()))
     stored = bulk.read(connection, sa.select(shape.table).where(*wanted), shape.row_schema)
 
@@ -161,5 +223,5 @@ def _within(shape: Shape, first: date | None, last: date | None) -> list[sa.Colu
     return after + ([when < bulk.stored_day(last + timedelta(1), shape.when_type)] if last else [])
 
 
-def _log(connection: sa.Connection, kind: str, first: date, last: date, simulated: bool) -> None:
-    connection.execute(sa.insert(changes).values(kind=kind, first_day=first, last_day=last, simulated=simulated))
+def _news_by(shape: Shape, last: date) -> list[sa.ColumnElement[bool]]:
+    return [*_within(shape, None, last), shape.table.c[shape.news or shape.when].is_not(None)]

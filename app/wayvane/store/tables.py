@@ -22,6 +22,8 @@ class Shape:
     time: tuple[str, pl.DataType]
     series: tuple[str, ...]
     values: Mapping[str, pl.DataType]
+    group: tuple[str, ...]
+    """What users count series by: the route, airport, hub or city."""
     detail: Mapping[str, pl.DataType] = field(default_factory=dict)
     """Further key columns."""
     lowest: tuple[str, ...] = ()
@@ -34,6 +36,8 @@ class Shape:
     def __post_init__(self) -> None:
         name = self.kind.replace("-", "_")
         self.when, self.when_type = self.time
+        self.together = [column for column in self.series if not self.whole or column in self.whole]
+        """Rows of one time that share these must be written in one batch."""
         self.key = [self.when, *self.series, *self.detail]
         self.schema = pl.Schema([self.time, *((n, pl.String()) for n in self.series), *self._rest().items()])
         self.row_key = [self.when, "series", *self.detail]
@@ -69,6 +73,7 @@ SHAPES = {
             "fares",
             time=("query_date", DATE),
             series=("origin", "destination", "airline", "flight", "cabin", "currency"),
+            group=("origin", "destination"),
             detail={"nights": SHORT, "departure_date": DATE},
             values={"departure_time": TEXT, "price": DOUBLE, "sold_out": FLAG},
             lowest=("price",),
@@ -80,18 +85,21 @@ SHAPES = {
             series=("carrier", "flight_number", "origin", "destination"),
             values={"sched_dep": SHORT, "sched_arr": SHORT, "tail_number": TEXT, "dep_delay": REAL, "arr_delay": REAL}
             | {"cancelled": FLAG, "diverted": FLAG, "distance": REAL},
+            group=("origin",),
             news="dep_delay",
         ),
         Shape(
             "weather",
             time=("time", pl.Datetime("us", "UTC")),
             series=("airport",),
+            group=("airport",),
             values=dict.fromkeys(("temp_c", "dewpoint_c", "wind_kt", "gust_kt", "precip_mm", "visibility_km"), REAL),
         ),
         Shape(
             "flow",
             time=("timestamp", pl.Datetime("us")),
             series=("hub",),
+            group=("hub",),
             values={"passengers": DOUBLE, "calendars": TEXT},
             news="passengers",
         ),
@@ -99,6 +107,7 @@ SHAPES = {
             "cards",
             time=("period", DATE),
             series=("issuer", "city"),
+            group=("issuer",),
             values={"transactions": DOUBLE},
             whole=("period", "issuer"),
             news="period",
@@ -107,6 +116,7 @@ SHAPES = {
             "card-totals",
             time=("period", DATE),
             series=("city",),
+            group=("city",),
             values={"issued": DOUBLE, "spent": DOUBLE},
             news="period",
         ),
@@ -122,6 +132,7 @@ changes = sa.Table(
     sa.Column("first_day", sa.Date, nullable=False),
     sa.Column("last_day", sa.Date, nullable=False),
     sa.Column("simulated", sa.Boolean, nullable=False),
+    sa.Column("token", sa.BigInteger, nullable=False, server_default="0"),
 )
 
 versions = sa.Table(
@@ -140,6 +151,7 @@ promotions = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("task", sa.Text, nullable=False),
     sa.Column("version", sa.Text, nullable=False),
+    sa.Column("chosen_at", sa.Double),  # when an operator promoted it, or rolled back to it
 )
 
 jobs = sa.Table(

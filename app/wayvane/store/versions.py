@@ -1,23 +1,32 @@
 """The record of model versions, and of which are live."""
 
+import time
 from typing import Any
 
 import sqlalchemy as sa
 
 from wayvane.errors import Conflict, Unknown
 from wayvane.store.database import Database
-from wayvane.store.tables import promotions, versions
+from wayvane.store.tables import jobs, promotions, versions
 
 
 class Versions:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def add(self, task: str, version: str, manifest: dict[str, Any], *, live: bool) -> None:
+    def add(self, manifest: dict[str, Any], asked_at: float, job: int | None = None) -> dict[str, Any]:
+        """Record a version, and return its manifest as recorded.
+
+        One that passed the gate goes live, unless an operator has decided otherwise since its training was asked for.
+        """
+        task, version = manifest["task"], manifest["version"]
         with self.database.writing("versions") as connection:
+            if manifest["passed_gate"] and (reason := _overruled(connection, task, asked_at, job)):
+                manifest = manifest | {"passed_gate": False, "gate": f"{manifest['gate']} {reason}"}
             connection.execute(sa.insert(versions).values(task=task, version=version, manifest=manifest))
-            if live:
+            if manifest["passed_gate"]:
                 connection.execute(sa.insert(promotions).values(task=task, version=version))
+        return manifest
 
     def of(self, task: str) -> list[sa.RowMapping]:
         """Newest first."""
@@ -38,21 +47,24 @@ class Versions:
             rows = connection.execute(query.where(promotions.c.id.in_(tops)))
             return {task: (version, record) for task, version, record in rows}
 
-    def previous(self, task: str) -> str:
+    def previous(self, task: str, expected: str | None = None) -> str:
         with self.database.reading() as connection:
-            return _previous(connection, task)
+            return _previous(connection, task, expected)
 
     def promote(self, task: str, version: str) -> None:
         with self.database.writing("versions") as connection:
             _get(connection, task, version)
             if _stack(connection, task)[:1] != [version]:
                 connection.execute(sa.insert(promotions).values(task=task, version=version))
+            _note_choice(connection, task)
 
-    def roll_back(self, task: str) -> str:
+    def roll_back(self, task: str, expected: str | None = None) -> str:
+        """`expected` is the version to leave. Naming it makes a rollback safe to send again."""
         with self.database.writing("versions") as connection:
-            previous = _previous(connection, task)
+            previous = _previous(connection, task, expected)
             theirs = sa.select(sa.func.max(promotions.c.id)).filter_by(task=task, version=previous).scalar_subquery()
             connection.execute(sa.delete(promotions).where(promotions.c.task == task, promotions.c.id > theirs))
+            _note_choice(connection, task)
         return previous
 
     def prune(self, task: str, keep: int) -> list[str]:
@@ -85,8 +97,23 @@ def _stack(connection: sa.Connection, task: str) -> list[str]:
     return list(dict.fromkeys(connection.scalars(query)))
 
 
-def _previous(connection: sa.Connection, task: str) -> str:
+def _previous(connection: sa.Connection, task: str, expected: str | None) -> str:
     stack = _stack(connection, task)
+    if expected and stack and stack[0] != expected:
+        raise Conflict(f"The live {task} version is {stack[0]}, not {expected}, so nothing changed.", live=stack[0])
     if len(stack) < 2:
         raise Conflict(f"No {task} version was live before the present one, so there is nothing to roll back to.")
     return stack[1]
+
+
+def _note_choice(connection: sa.Connection, task: str) -> None:
+    top = sa.select(sa.func.max(promotions.c.id)).filter_by(task=task).scalar_subquery()
+    connection.execute(sa.update(promotions).where(promotions.c.id == top).values(chosen_at=time.time()))
+
+
+def _overruled(connection: sa.Connection, task: str, asked_at: float, job: int | None) -> str | None:
+    if connection.scalar(sa.select(sa.exists().where(promotions.c.task == task, promotions.c.chosen_at >= asked_at))):
+        return "But a version was promoted or rolled back to after this training was asked for, and that choice stands."
+    if job and connection.scalar(sa.select(jobs.c.state).filter_by(id=job).with_for_update()) == "cancelled":
+        return "But its job was cancelled."
+    return None

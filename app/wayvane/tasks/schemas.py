@@ -3,11 +3,11 @@
 import re
 from datetime import date, datetime
 from functools import lru_cache
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from wayvane.errors import Problem, invalid_fields
+from wayvane.errors import Problem, invalid_model
 from wayvane.ingest.dates import parse_clock
 
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
@@ -42,6 +42,8 @@ Clock = Annotated[Name, AfterValidator(_clock)]
 
 class Question(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    day_field: ClassVar[str] = ""
+    """Names the day of stored rows that the answer centres on. Without it, that is today."""
 
     method: Name | None = Field(None, description="Another method than the one that won the backtest.")
 
@@ -50,11 +52,10 @@ class Question(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            return invalid_fields(error.errors())
+            return invalid_model(error)
 
-    def days(self, now: datetime) -> tuple[date, date]:
-        """The first and last day of stored rows that the answer centres on."""
-        return now.date(), now.date()
+    def day(self, now: datetime) -> date:
+        return (self.day_field and getattr(self, self.day_field)) or now.date()
 
 
 class ModelStamp(BaseModel):

@@ -60,10 +60,12 @@ class Endpoint(Generic[H, M]):
     answer: type[Answer]
     respond: Callable[[Sequence[Any], Context[H, M]], list[Reply]]
     """One reply for each question, in order. A `Problem` that it raises is the reply to them all."""
-    rows: Callable[[dict[str, Any]], list[dict[str, Any]]]
-    """An answer as the rows of a table."""
+    rows: Callable[[dict[str, Any]], list[dict[str, Any]] | pl.DataFrame]
+    """An answer as the rows of a table; as a frame, if they can be very many."""
     example: Callable[[date], dict[str, Any]]
     """A request that the demo answers on the given day."""
+    size: Callable[[Any, H], int] = lambda question, history: 1000
+    """About how many bytes the answer to a question will have, which also tells of the memory that it takes."""
     quick: bool = True
     """Whether one answer takes a millisecond or so, and may be worked out on the event loop."""
     file: bool = False
@@ -99,7 +101,7 @@ class Task(Generic[H, M]):
     """The demo's rows of each kind, up to the given day."""
     demo_is_simulated: bool = True
     reach: tuple[timedelta, timedelta] | None = None
-    """How far before and after a question's `days` its answer reads stored rows. None: all of them."""
+    """How far before and after a question's `day` its answer reads stored rows. None: all of them."""
     archive: Callable[[Mapping[str, list[Path]], Engine], Any] | None = None
     """From Parquet files of each kind, what `train`, `backtest` and `score` take in place of a history in memory."""
     rehearse: Callable[[M, H], object] = lambda model, history: None

@@ -1,7 +1,6 @@
 """What a training learns from: the store's rows or a user's files, in memory or on disk."""
 
 import hashlib
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from wayvane.ingest.importing import import_files
 from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.options import ImportOptions
 from wayvane.registry.artifacts import Source
+from wayvane.scratch import scratch_folder
 from wayvane.store.tables import SHAPES
 from wayvane.tasks.task import Task
 from wayvane_models.engine import Engine
@@ -51,8 +51,8 @@ def material_for(home: Home, task: Task[Any, Any], setup: Setup, progress: Progr
         frames = frames_of(home, task)
         yield Material(task.history(frames), {k: _source(k, [rows]) for k, rows in frames.items()}, simulated, [])
         return
-    with tempfile.TemporaryDirectory(prefix="wayvane-") as scratch:
-        shelf, notes = Shelf(Path(scratch)), []
+    with scratch_folder() as scratch:
+        shelf, notes = Shelf(scratch), []
         for kind in task.kinds:
             if setup.files and kind == task.kinds[0]:
                 read = import_files(home, KINDS[kind], setup.files, setup.reading, progress, into=shelf)

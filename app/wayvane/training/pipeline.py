@@ -1,21 +1,23 @@
 """Training a task: the backtest, the gate, and publishing the version."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any, NamedTuple
 
-from wayvane.errors import Conflict, Invalid
+from wayvane.errors import Conflict, Invalid, Unavailable
+from wayvane.faults import FAULTS
 from wayvane.home import Home
-from wayvane.registry.artifacts import Damaged, Manifest
+from wayvane.registry.artifacts import Manifest
 from wayvane.registry.registry import new_version
 from wayvane.tasks import all_tasks, task_named
 from wayvane.tasks.task import Task
 from wayvane.training import gate
-from wayvane.training.material import Setup, material_for
-from wayvane_models.training import Options, Table, TrainingError
+from wayvane.training.material import Material, Setup, material_for
+from wayvane_models.training import Options, Progress, Table, TrainingError
 
 LIBRARIES = (
     "wayvane",
@@ -32,6 +34,30 @@ LIBRARIES = (
 AnyTask = Task[Any, Any]
 
 
+@dataclass(frozen=True)
+class Request:
+    """A request to train. The options that it leaves out are those of the live version."""
+
+    methods: Sequence[str] = ()
+    seed: int | None = None
+    tune: bool | None = None
+    settings: Mapping[str, str] = field(default_factory=dict)
+    progress: Progress = lambda step, share: None
+    asked_at: float = field(default_factory=time.time)
+    """A promotion or rollback after this time stands."""
+    job: int | None = None
+
+    def options(self, live: Manifest | None = None) -> Options:
+        before = Options(live.methods, live.seed, live.tune, live.settings) if live else Options()
+        return Options(
+            self.methods or before.methods,
+            before.seed if self.seed is None else self.seed,
+            before.tune if self.tune is None else self.tune,
+            {**before.settings, **self.settings},
+            self.progress,
+        )
+
+
 class Report(NamedTuple):
     tables: list[Table]
     simulated: bool
@@ -46,25 +72,20 @@ def chosen_tasks(home: Home, name: str) -> list[AnyTask]:
     raise Conflict(f"There is nothing to train on. Import {kinds} first, with `wayvane import` or POST /data.")
 
 
-def train(home: Home, task: AnyTask, options: Options, setup: Setup | None = None) -> Manifest:
-    """Backtest, fit and publish. The live version's extra methods and settings carry over, unless others are given."""
-    live = home.registry.live(task.name)
-    if live:
-        before = home.registry.manifest(task.name, live)
-        options = replace(
-            options, methods=options.methods or before.methods, settings=before.settings | dict(options.settings)
-        )
-    options = _checked(task, options)
-    setup, record = setup or Setup(), None
+def why_spared(home: Home, task: AnyTask) -> str | None:
+    """Why a training of all tasks, such as the scheduled one, leaves this one as it is."""
+    if (live := home.registry.live_manifest(task.name)) and live.from_files:
+        return f"{task.name} is left as it is: its live version was trained with --data. Name the task to replace it."
+    return None
+
+
+def train(home: Home, task: AnyTask, request: Request, setup: Setup | None = None) -> Manifest:
+    """Backtest, fit and publish."""
+    options, setup = _checked(task, request.options(home.registry.live_manifest(task.name))), setup or Setup()
     with _explained(), material_for(home, task, setup, options.progress) as material:
         trained = task.train(material.history, options)
-        if live:
-            options.progress("Comparing with the live version", 0)
-            with suppress(Damaged):
-                model, before = home.registry.load(task.name, live, task.load)
-                record = task.score(model, material.history, before.trained_through)
-            options.progress("Comparing with the live version", 1)
-    verdict = gate.judge(trained.errors, record)
+        incumbent, notes = _incumbent(home, task, material, options.progress)
+    verdict = gate.judge(trained.errors, material.sources[task.kinds[0]].rows, incumbent)
     manifest = Manifest(
         task=task.name,
         version=new_version(),
@@ -73,6 +94,7 @@ def train(home: Home, task: AnyTask, options: Options, setup: Setup | None = Non
         trained_through=trained.through,
         simulated=material.simulated,
         data=material.sources,
+        from_files=bool(setup.files),
         engine=setup.engine.name,
         seed=options.seed,
         methods=list(options.methods),
@@ -83,15 +105,34 @@ def train(home: Home, task: AnyTask, options: Options, setup: Setup | None = Non
         passed_gate=verdict.passed,
         gate=verdict.reason,
         report=trained.report,
-        notes=material.notes + trained.notes,
+        notes=material.notes + trained.notes + notes,
     )
-    return home.registry.publish(trained.model, manifest)
+    return home.registry.publish(trained.model, manifest, request.asked_at, request.job)
 
 
-def backtest(home: Home, task: AnyTask, options: Options, setup: Setup | None = None) -> Report:
-    options = _checked(task, options)
+def backtest(home: Home, task: AnyTask, request: Request, setup: Setup | None = None) -> Report:
+    options = _checked(task, request.options())
     with _explained(), material_for(home, task, setup or Setup(), options.progress) as material:
         return Report(task.backtest(material.history, options), material.simulated)
+
+
+def _incumbent(
+    home: Home, task: AnyTask, material: Material, progress: Progress
+) -> tuple[gate.Incumbent | None, list[str]]:
+    """A live version that cannot be loaded or scored is no reason to keep its replacement out."""
+    if (live := home.registry.live_manifest(task.name)) is None:
+        return None, []
+    progress("Comparing with the live version", 0)
+    try:
+        model, _ = home.registry.load(task.name, live.version, task.load)
+        errors = task.score(model, material.history, live.trained_through)
+    except Unavailable:
+        raise
+    except FAULTS as error:
+        return None, [f"The live version could not be scored, so the two were not compared: {error}"]
+    finally:
+        progress("Comparing with the live version", 1)
+    return gate.Incumbent(errors, live.error_vs_baseline, live.data[task.kinds[0]].rows), []
 
 
 def _checked(task: AnyTask, options: Options) -> Options:

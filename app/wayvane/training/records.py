@@ -16,10 +16,10 @@ from wayvane.training.pipeline import AnyTask
 
 def track(home: Home, task: AnyTask, version: str) -> None:
     """Score a version on what was imported after it was trained."""
-    revision = home.observations.revision()
+    revision = home.observations.revision().number
     model, manifest = home.registry.load(task.name, version, task.load)
     errors = task.score(model, _history_since(home, task, manifest.trained_through), manifest.trained_through)
-    forecasts, ratio = int(errors["cases"].sum()), gate.error_vs_baseline(errors)
+    forecasts, ratio = int(errors["forecasts"].sum()), gate.error_vs_baseline(errors)
     worse = forecasts >= gate.ENOUGH_FORECASTS and (ratio or 0) > 1.01
     record = TrackRecord(revision=revision, forecasts=forecasts, error_vs_baseline=ratio, worse_than_baseline=worse)
     home.registry.versions.record(task.name, version, record.model_dump())
@@ -41,7 +41,7 @@ def compare(home: Home, task: AnyTask, version: str, other: str | None) -> Compa
     errors = [task.score(model, history, since) for model in models]
     ratios = list(map(gate.error_vs_baseline, errors))
     return Comparison(
-        versions=list(manifests), since=since, forecasts=int(errors[0]["cases"].sum()), error_vs_baseline=ratios
+        versions=list(manifests), since=since, forecasts=int(errors[0]["forecasts"].sum()), error_vs_baseline=ratios
     )
 
 

@@ -9,15 +9,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from wayvane.errors import Problem, Unavailable
 from wayvane.home import Home
 from wayvane.logs import log, log_as_json
+from wayvane.scratch import scratch_folder
 from wayvane.settings import Settings
 from wayvane.store.jobs import Job
 from wayvane_models.compute import end_with_parent
-from wayvane_models.training import Options, prefixed
+from wayvane_models.training import prefixed
 
 POLL_SECONDS = 0.5
 NICENESS = 19
@@ -48,12 +50,12 @@ class Worker:
             self.stop.wait(POLL_SECONDS)
 
     def _turn(self) -> None:
-        if self.settings.retrain_hours and self.home.observations.revision():
+        if self.settings.retrain_hours and self.home.observations.revision().number:
             self.home.jobs.queue_if_due("all", self.settings.retrain_hours * 3600)
         if job := self.home.jobs.claim(self.settings.job_lease_seconds):
             self._see_through(job)
         elif time.monotonic() > self.tracked_at + self.settings.track_minutes * 60:
-            revision, live = self.home.observations.revision(), self.home.registry.versions.live()
+            revision, live = self.home.observations.revision().number, self.home.registry.versions.live()
             if stale := {
                 task: version for task, (version, record) in live.items() if (record or {}).get("revision") != revision
             }:
@@ -65,7 +67,7 @@ class Worker:
     def _see_through(self, job: Job) -> None:
         jobs, step = self.home.jobs, Step(None, 0)
         log.info("job started", job=job["id"], task=job["task"], attempt=job["attempts"])
-        with _spawned(_train, self.settings, job["task"]) as pipe:
+        with _spawned(_train, self.settings, dict(job)) as pipe:
             while not self.stop.wait(POLL_SECONDS):
                 try:
                     while pipe.poll():
@@ -98,7 +100,7 @@ def work() -> None:
 def _spawned(function: Callable[..., None], *args: Any) -> Iterator[Connection]:
     """Spawned, never forked: OpenMP hangs in a fork."""
     ours, theirs = multiprocessing.Pipe(duplex=False)
-    with ours, tempfile.TemporaryDirectory(prefix="wayvane-") as scratch:  # a killed process cannot tidy up
+    with ours, scratch_folder() as scratch:  # a killed process cannot tidy up
         process = multiprocessing.get_context("spawn").Process(target=_begin, args=(scratch, function, theirs, *args))
         process.start()
         theirs.close()
@@ -109,8 +111,8 @@ def _spawned(function: Callable[..., None], *args: Any) -> Iterator[Connection]:
             process.join()
 
 
-def _begin(scratch: str, function: Callable[..., None], *args: Any) -> None:
-    tempfile.tempdir = scratch
+def _begin(scratch: Path, function: Callable[..., None], *args: Any) -> None:
+    tempfile.tempdir = str(scratch)
     os.nice(NICENESS)
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"  # it tidies up after a cancelled job, but not in JSON
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the worker, which puts the job back
@@ -119,30 +121,36 @@ def _begin(scratch: str, function: Callable[..., None], *args: Any) -> None:
     function(*args)
 
 
-def _train(pipe: Connection, settings: Settings, name: str) -> None:
+def _train(pipe: Connection, settings: Settings, job: dict[str, Any]) -> None:
+    from wayvane.faults import FAULTS
     from wayvane.training import pipeline
 
     result, errors = [], []
     with Home(settings) as home:
         try:
-            tasks = pipeline.chosen_tasks(home, name)
+            tasks = pipeline.chosen_tasks(home, job["task"])
         except Unavailable:
             raise
         except Problem as problem:
             return pipe.send(Outcome([], problem.detail))
         for task in tasks:
             try:
-                options = Options(progress=prefixed(task.name, lambda *step: pipe.send(Step(*step))))
-                result.append(pipeline.train(home, task, options).brief())
+                if job["task"] == "all" and (why := pipeline.why_spared(home, task)):
+                    result.append({"task": task.name, "version": None, "passed_gate": False, "gate": why})
+                    continue
+                progress = prefixed(task.name, lambda *step: pipe.send(Step(*step)))
+                request = pipeline.Request(progress=progress, asked_at=job["queued_at"], job=job["id"])
+                result.append(pipeline.train(home, task, request).brief())
             except Unavailable:
                 raise  # the job is tried again
-            except Exception as error:
+            except FAULTS as error:
                 log.exception("training failed", task=task.name)
                 errors.append(f"{task.name}: {error}")
     return pipe.send(Outcome(result, " ".join(errors) or None))
 
 
 def _track(pipe: Connection, settings: Settings, versions: dict[str, str]) -> None:
+    from wayvane.faults import FAULTS
     from wayvane.tasks import task_named
     from wayvane.training import records
 
@@ -150,5 +158,5 @@ def _track(pipe: Connection, settings: Settings, versions: dict[str, str]) -> No
         for task, version in versions.items():
             try:
                 records.track(home, task_named(task), version)
-            except Exception:
+            except FAULTS:
                 log.exception("track record failed", task=task)

@@ -10,7 +10,7 @@ from wayvane_models.cards.basics import CardsError
 from wayvane_models.cards.history import History
 from wayvane_models.cards.model import BASELINE, CARRY_FORWARD, KRIGING, METHODS, CardsModel
 from wayvane_models.cards.report import tables
-from wayvane_models.training import ERRORS, Options, Table, Trained, TrainingError, by_moment
+from wayvane_models.training import Options, Table, Trained, TrainingError, as_errors
 
 QUICK = (KRIGING, BASELINE, CARRY_FORWARD)
 
@@ -56,7 +56,8 @@ def _errors(trials: Iterable[Trial], method: str) -> pl.DataFrame:
     both = [trial for trial in trials if trial.given == "both"]
     ours, baseline = ([trial for trial in both if trial.method == name] for name in (method, BASELINE))
     rows = [
-        (datetime.combine(one.period, time()), one.errors["cross-city"][0], other.errors["cross-city"][0], one.issuers)
+        (one.period, one.age, one.errors["cross-city"][0], other.errors["cross-city"][0], one.issuers)
         for one, other in zip(ours, baseline, strict=True)
     ]
-    return by_moment([pl.DataFrame(rows, ERRORS, orient="row")])
+    names = ["moment", "age", "error", "baseline", "forecasts"]
+    return as_errors(pl.DataFrame(rows, names, orient="row"), names[:2])

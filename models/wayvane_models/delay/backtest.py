@@ -17,7 +17,7 @@ from wayvane_models.delay.history import History
 from wayvane_models.delay.model import PRIOR, DelayModel
 from wayvane_models.delay.scoring import auc, calibration_error, log_loss, ranked_probability_score, reliability
 from wayvane_models.delay.units import DAY, HOUR, NEVER, Floats, Ints, Rows, to_minutes
-from wayvane_models.training import Row, Table, by_moment
+from wayvane_models.training import Row, Table, as_errors, joined_errors
 
 LEADS = {"schedule alone": 7 * DAY, "a day ahead": DAY, "two hours": 2 * HOUR, "after pushback": None}
 FLIGHTS = 60_000
@@ -122,18 +122,16 @@ def trials_of(
 
 
 def errors(trials: list[Trial], method: str) -> pl.DataFrame:
-    """The ranked probability scores in the schema `ERRORS`, by the hour in which the forecasts were made."""
-    return by_moment(
-        pl.DataFrame(
-            {
-                "moment": trial.as_of[trial.arrived] // HOUR * 3_600_000_000,
-                "error": trial.errors(method),
-                "baseline": trial.errors(PRIOR),
-                "cases": 1,
-            }
+    """The ranked probability scores in the schema `ERRORS`. Other cuts between the grades make other questions."""
+
+    def of(trial: Trial) -> pl.DataFrame:
+        flights, scores = trial.flights[trial.arrived], {"error": trial.errors(method), "baseline": trial.errors(PRIOR)}
+        rows = pl.DataFrame({"service": flights.service, "day": flights.flight_date} | scores).with_columns(
+            moment=trial.as_of[trial.arrived] * 60_000_000, forecasts=1, asked=pl.lit(f"{trial.lead} {trial.cuts}")
         )
-        for trial in trials
-    )
+        return as_errors(rows, ["service", "day", "asked"])
+
+    return joined_errors(map(of, trials))
 
 
 def score(model: DelayModel, past: History | Archive, since: datetime) -> pl.DataFrame:

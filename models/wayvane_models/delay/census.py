@@ -23,14 +23,16 @@ class Census:
     flights: int
     """With an outcome."""
     first_landed: int
-    last_settled: int
+    last_news: int
+    """The latest departure or arrival. A cancellation does not count, as it may be announced months ahead."""
 
     @classmethod
     def of(cls, stretch: Stretch) -> Self:
         flights = stretch.flights
-        settled = flights.settled[flights.settled < NEVER]
+        news = np.append(flights.left, flights.landed)
         due = np.unique(flights.due[flights.landed < NEVER], return_counts=True)
-        return cls(*due, len(settled), int(flights.landed.min(initial=NEVER)), int(settled.max(initial=-NEVER)))
+        first, last = flights.landed.min(initial=NEVER), news[news < NEVER].max(initial=-NEVER)
+        return cls(*due, int((flights.settled < NEVER).sum()), int(first), int(last))
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
@@ -44,7 +46,7 @@ class Census:
     def folds(self) -> "Folds":
         split = max(int(self._moments(np.array(1 - TEST_SHARE))), int(self.minutes[-1]) - LONGEST_TEST)
         earlier = 1 - self.arrived(split) / self.arrived()
-        return Folds(self._moments(earlier * np.arange(1, FOLDS - 1) / (FOLDS - 1)) // DAY, split)
+        return Folds(self._moments(earlier * np.arange(1, FOLDS - 1) / (FOLDS - 1)) // DAY, split, self.last_news)
 
     def _moments(self, shares: Floats) -> Ints:
         return self.minutes[self.arrivals.cumsum().searchsorted(shares * self.arrived())]
@@ -56,6 +58,8 @@ class Folds:
 
     last_days: Ints
     split: int
+    end: int
+    """Flights that are settled later were cancelled in advance. Without their fellows, they would mislead."""
 
     def of(self, flights: Flights) -> Ints:
         return np.where(flights.settled > self.split, FOLDS - 1, self.last_days.searchsorted(flights.flight_date))

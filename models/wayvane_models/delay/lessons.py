@@ -12,7 +12,7 @@ from wayvane_models.delay.census import FOLDS, Folds
 from wayvane_models.delay.habits import HabitSums
 from wayvane_models.delay.prior import Prior
 from wayvane_models.delay.samples import Sample
-from wayvane_models.delay.units import NEVER, Ints
+from wayvane_models.delay.units import Ints
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Lessons:
 
     @classmethod
     def of(cls, shares: dict[Stage, float], folds: Folds, cuts: Ints, seed: int, stretch: Stretch) -> Self:
-        flights = stretch.flights[stretch.flights.settled < NEVER]
+        flights = stretch.flights[stretch.flights.settled <= folds.end]
         fold = folds.of(flights)
         habits = HabitSums.of(flights, fold)
         outcomes = np.array([Prior.count(flights[fold == each], cuts) for each in range(FOLDS)])

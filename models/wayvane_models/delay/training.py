@@ -40,7 +40,7 @@ def train(past: History | Archive, options: Options) -> Trained[DelayModel]:
         notes.append("No method beat the prior in the backtest, so it is served. More history should change that.")
     tables = report(trials, model.default, model.labels)
     tables[1:] = as_details(tables[1:])
-    through = to_datetime(study.census.last_settled)
+    through = to_datetime(study.census.last_news)
     return Trained(model, model.default, through, errors(trials, model.default), tables, notes)
 
 

@@ -1,28 +1,23 @@
 """Errors of fare forecasts. Prices are divided by their series' median, so that routes and currencies weigh alike."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from wayvane_models.fares.cases import NEAR_LEAD, Cases, Prices
 from wayvane_models.fares.keys import day_of
-from wayvane_models.training import Row, Table, by_moment, share
+from wayvane_models.training import Row, Table, as_errors, share
 
 
 def errors_of(cases: Cases, forecast: Prices) -> Prices:
     return np.abs(forecast - cases.outcomes()) / cases.scale
 
 
-def errors_by_day(cases: Cases, forecast: Prices) -> pl.DataFrame:
-    columns: dict[str, Any] = {
-        "error": errors_of(cases, forecast),
-        "baseline": errors_of(cases, cases.prices),
-        "cases": 1,
-    }
-    errors = pl.DataFrame({"moment": day_of(cases.keys)}).with_columns(pl.col("moment").cast(pl.Date), **columns)
-    return by_moment([errors])
+def errors_by_case(cases: Cases, forecast: Prices) -> pl.DataFrame:
+    errors = {"error": errors_of(cases, forecast), "baseline": errors_of(cases, cases.prices)}
+    rows = pl.DataFrame({"key": cases.keys, "ahead": cases.ahead, "moment": day_of(cases.keys)} | errors)
+    return as_errors(rows.with_columns(pl.col("moment").cast(pl.Date), forecasts=1), ["key", "ahead"])
 
 
 def beside_unchanged(title: str, cases: Cases, forecasts: Mapping[str, Prices]) -> Table:

@@ -56,7 +56,7 @@ def train(history: FareHistory, options: Options) -> Trained[Forecaster]:
         model=replace(tried, methods=refitted),
         method=tried.default,
         through=datetime.combine(date_of(history.days[-1]), time()),
-        errors=scoring.errors_by_day(split.tested, forecasts[tried.default][:, 1]),
+        errors=scoring.errors_by_case(split.tested, forecasts[tried.default][:, 1]),
         report=_report(split, forecasts) if len(split.tested) else [],
         notes=notes,
     )
@@ -83,7 +83,7 @@ def backtest(history: FareHistory, options: Options) -> list[Table]:
 
 def score(forecaster: Forecaster, history: FareHistory, since: datetime) -> pl.DataFrame:
     cases = sample_cases(history.quotes, day_number(since.date()), max(history.days, default=0), MOST_TESTED)
-    return scoring.errors_by_day(cases, forecaster.forecast(cases)[:, 1])
+    return scoring.errors_by_case(cases, forecaster.forecast(cases)[:, 1])
 
 
 def _contest(history: FareHistory, options: Options, names: list[str]) -> tuple[Split, Forecaster, list[str]]:

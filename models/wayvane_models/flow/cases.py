@@ -1,6 +1,6 @@
 """The forecasts that a backtest makes: rolling origins, and the hubs that are scored at each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self
@@ -22,6 +22,8 @@ FEWEST_POINTS = 3
 class Case:
     moment: np.datetime64
     """The time of the first step that is not known."""
+    hub: int
+    """Its place among the hubs."""
     past: Series
     actual: Floats
     """NaN where unknown. The newest origins lack their last steps, but tell most about the present."""
@@ -42,7 +44,7 @@ def cases_of(hubs: Sequence[Series]) -> list[Case]:
     cases: list[Case] = []
     for moment in moments:
         order = np.random.default_rng(abs(int(moment.astype(int)))).permutation(len(hubs))
-        found = _cases_at(moment, [hubs[index] for index in order], horizon)
+        found = _cases_at(moment, {index: hubs[index] for index in order.tolist()}, horizon)
         cases += islice(found, HUBS_PER_ORIGIN)
     return cases
 
@@ -57,8 +59,8 @@ def _origins(hubs: Sequence[Series]) -> tuple[Sequence[np.datetime64], int]:
     return list(current.times(len(current) - np.arange(stride, furthest + 1, stride)[:ORIGINS][::-1])), horizon
 
 
-def _cases_at(moment: np.datetime64, hubs: Sequence[Series], horizon: int) -> Iterator[Case]:
-    for hub in hubs:
+def _cases_at(moment: np.datetime64, hubs: Mapping[int, Series], horizon: int) -> Iterator[Case]:
+    for index, hub in hubs.items():
         origin = hub.steps_before(moment)
         past, actual = hub.head(origin), at(hub.values, origin + np.arange(horizon))
         if len(past.known()) < FEWEST_POINTS or np.isnan(actual).all():
@@ -68,4 +70,4 @@ def _cases_at(moment: np.datetime64, hubs: Sequence[Series], horizon: int) -> It
         changes = np.abs(recent.values[lag:] - recent.values[:-lag])
         # A closed hub has no scale, and one that has hardly varied would outweigh all the others.
         if np.nansum(changes) > 0:
-            yield Case(moment, past, actual, float(max(np.nanmean(changes), np.nanmean(actual) / 100)))
+            yield Case(moment, index, past, actual, float(max(np.nanmean(changes), np.nanmean(actual) / 100)))

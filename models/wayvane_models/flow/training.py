@@ -16,7 +16,7 @@ from wayvane_models.flow.history import History
 from wayvane_models.flow.model import BASELINE, BLEND, UNTRAINED, FlowModel, Plan, name_of
 from wayvane_models.flow.report import tables
 from wayvane_models.flow.series import Series
-from wayvane_models.training import ERRORS, Options, Table, Trained, TrainingError, by_moment
+from wayvane_models.training import Options, Table, Trained, TrainingError, as_errors, joined_errors
 
 METHODS = (*MEMBERS, BLEND)
 SETTINGS = ("chronos",)
@@ -41,7 +41,7 @@ def train(history: History, options: Options) -> Trained[FlowModel]:
     winners = {name_of(plan.weights) for plan in plans.values()}
     report = [table for backtest in backtests for table in tables(backtest)]
     method = winners.pop() if len(winners) == 1 else BLEND
-    return Trained(FlowModel(plans), method, history.newest, by_moment(errors), report, notes)
+    return Trained(FlowModel(plans), method, history.newest, joined_errors(errors), report, notes)
 
 
 def compare(history: History, options: Options) -> list[Table]:
@@ -59,7 +59,7 @@ def score(model: FlowModel, history: History, since: datetime) -> pl.DataFrame:
         cases = [case for case in cases_of(hubs) if case.moment >= np.datetime64(since)]
         trials = (Trial(case, Forecaster(case.past, len(case.actual), model.plan(frequency))) for case in cases)
         errors.append(_errors(trials, BLEND))
-    return by_moment(errors)
+    return joined_errors(errors)
 
 
 def _backtests(history: History, options: Options, everything: bool) -> tuple[list[Backtest], list[str]]:
@@ -100,7 +100,9 @@ def _choice(backtest: Backtest, plan: Plan) -> str:
 
 def _errors(trials: Iterable[Trial], method: str) -> pl.DataFrame:
     rows = [
-        (each.case.moment.item(), each.error(method), each.error(BASELINE), int(np.isfinite(each.case.actual).sum()))
-        for each in trials
+        (case.past.frequency.name, case.hub, case.moment.item(), trial.error(method), trial.error(BASELINE), known)
+        for trial in trials
+        if (known := int(np.isfinite((case := trial.case).actual).sum()))
     ]
-    return pl.DataFrame(rows, ERRORS, orient="row")
+    names = ["frequency", "hub", "moment", "error", "baseline", "forecasts"]
+    return as_errors(pl.DataFrame(rows, names, orient="row"), names[:3])

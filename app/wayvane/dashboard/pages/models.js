@@ -22,19 +22,25 @@ export async function render() {
 
 function taskPanel(task, admin) {
   const [state, activity] = [region(), region()];
-  const reload = () => state.show(async () => describe(task, admin, act));
+  const shown = { version: null };
+  const reload = () => state.show(async () => describe(task, admin, act, shown));
   const act = (work) => activity.show(async () => [await work(), void reload()]);
   reload();
   const controls = row(
     button("Retrain", () => act(() => retrain(task, activity))),
-    button("Roll back", () => act(async () => message(`${(await post(`models/${task}/rollback`)).live} is live again.`, "good"))),
+    button("Roll back", () => act(() => rollBack(task, shown.version))),
   );
   return [admin && controls, activity, state];
 }
 
-async function describe(task, admin, act) {
+async function rollBack(task, expected) {
+  return message(`${(await post(`models/${task}/rollback`, { expected })).live} is live again.`, "good");
+}
+
+async function describe(task, admin, act, shown) {
   const health = (await get("health")).tasks[task];
   const versions = admin ? (await get("models"))[task] : [];
+  shown.version = versions.find((each) => each.live)?.version ?? null;
   const history = versions.length > 0 && card("Versions", versionTable(task, versions, act));
   if (!health.version) return [message(health.problem ?? `No ${task} model is live. Upload data, then retrain.`), history];
   const { report, notes, error_vs_baseline: error } = await get(`models/${task}/report`);

@@ -25,7 +25,6 @@ CARDS = Kind(
     tidy=lambda rows: rows.drop_nulls("transactions").filter(~_is_total("issuer"), ~_is_total("city")),
     counts=("transactions",),
     wide=("issuer", "city"),
-    listed_by=("issuer",),
 )
 
 CARD_TOTALS = Kind(
@@ -38,5 +37,4 @@ CARD_TOTALS = Kind(
     ),
     tidy=lambda rows: rows.filter(pl.coalesce("issued", "spent").is_not_null(), ~_is_total("city")),
     counts=("issued", "spent"),
-    listed_by=("city",),
 )

@@ -61,5 +61,4 @@ FARES = Kind(
     ),
     tidy=_tidy,
     export=_export,
-    listed_by=("origin", "destination"),
 )

@@ -55,5 +55,4 @@ FLOW = Kind(
     counts=("passengers",),
     added_up=_repeated_by_summer_time,
     wide=("hub",),
-    listed_by=("hub",),
 )

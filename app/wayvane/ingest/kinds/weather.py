@@ -35,5 +35,4 @@ WEATHER = Kind(
     ),
     checks=(is_no_airport("airport"),),
     layouts=(NYCFLIGHTS13,),
-    listed_by=("airport",),
 )

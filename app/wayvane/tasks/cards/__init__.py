@@ -1,6 +1,6 @@
 """Cross-city card matrices."""
 
-from wayvane.tasks.cards.answers import answer, cell_rows
+from wayvane.tasks.cards.answers import answer, cell_rows, size
 from wayvane.tasks.cards.demo import example, simulated_cards
 from wayvane.tasks.cards.schemas import CardsAnswer, CardsQuestion
 from wayvane.tasks.replies import one_by_one
@@ -26,6 +26,7 @@ TASK = Task(
             respond=one_by_one(answer),
             rows=cell_rows,
             example=example,
+            size=size,
             quick=False,
             cached=True,
         ),

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from wayvane.errors import Invalid, TooLarge
 from wayvane.ingest.writing import SHEET_ROWS
@@ -13,6 +14,7 @@ from wayvane.tasks.replies import check_method, rounded
 from wayvane.tasks.task import Context
 from wayvane_models import cards
 from wayvane_models.cards.basics import Floats, cross_city, listed
+from wayvane_models.cards.history import MOST_CITIES
 from wayvane_models.cards.model import BASELINE, BP, CARRY_FORWARD, KRIGING
 
 CardsContext = Context[cards.History, cards.CardsModel]
@@ -36,9 +38,9 @@ def answer(question: CardsQuestion, context: CardsContext) -> dict[str, Any]:
     except cards.CardsError as error:
         raise Invalid(str(error), cities=error.cities) from error
 
-    size, reconciliation = found.transactions.max(), found.constraints.reconciliation
-    transactions = rounded(found.transactions, size, DIGITS)
-    low, high = (rounded(bound, size, DIGITS) for bound in found.ranges(model, question.level))
+    largest, reconciliation = found.transactions.max(), found.constraints.reconciliation
+    transactions = rounded(found.transactions, largest, DIGITS)
+    low, high = (rounded(bound, largest, DIGITS) for bound in found.ranges(model, question.level))
     guessed = [city for city, is_guessed in zip(found.cities, found.guessed, strict=True) if is_guessed]
     return {
         "period": question.period if base else found.period,
@@ -58,22 +60,25 @@ def answer(question: CardsQuestion, context: CardsContext) -> dict[str, Any]:
     }
 
 
-def cell_rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
-    cities, ranges = answer["cities"], answer["ranges"]
+def size(question: CardsQuestion, history: cards.History) -> int:
+    """Four matrices of up to 17 characters a cell."""
+    named = {*question.issued, *question.spent, *question.local, *question.known}.union(*question.known.values())
+    return 68 * min(len(named.union(question.base.cities if question.base else history.cities)), MOST_CITIES) ** 2
+
+
+def cell_rows(answer: dict[str, Any]) -> pl.DataFrame:
+    cities, ranges = pl.Series(answer["cities"], dtype=pl.Categorical), answer["ranges"]
     if len(cities) ** 2 > SHEET_ROWS:
         raise TooLarge(f"{len(cities):,} cities make a table of more than {SHEET_ROWS:,} rows. Ask for JSON.")
-    columns = {
-        "share": answer["shares"],
-        "transactions": answer["transactions"],
-        "low": ranges["low"],
-        "high": ranges["high"],
-    }
-    pairs = ((issuer, city) for issuer in cities for city in cities)
-    names, guessed = ("issuer", "city", *columns), set(answer["guessed_cities"])
-    return [
-        dict(zip(names, (*pair, *cells), strict=True), guessed=not guessed.isdisjoint(pair))
-        for pair, *cells in zip(pairs, *(matrix.ravel().tolist() for matrix in columns.values()), strict=True)
-    ]
+    issuer, city = np.divmod(np.arange(len(cities) ** 2), len(cities))
+    matrices = {"share": answer["shares"], "transactions": answer["transactions"]}
+    matrices |= {"low": ranges["low"], "high": ranges["high"]}
+    guessed = np.isin(answer["cities"], answer["guessed_cities"])
+    return pl.DataFrame(
+        {"issuer": cities[issuer], "city": cities[city]}
+        | {name: matrix.ravel() for name, matrix in matrices.items()}
+        | {"guessed": guessed[issuer] | guessed[city]}
+    )
 
 
 def _largest(found: cards.Estimate, transactions: Floats, sizes: Floats, count: int) -> list[dict[str, Any]]:

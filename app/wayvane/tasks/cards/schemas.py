@@ -9,7 +9,7 @@ from wayvane.tasks.schemas import Answer, Count, Day, Name, Question, month_as_d
 from wayvane_models.cards.history import MOST_CITIES
 from wayvane_models.cards.ranges import LEVELS
 
-ByCity = Annotated[dict[Name, Count], Field(max_length=MOST_CITIES)]
+ByCity = Annotated[dict[Name, Count], Field(max_length=MOST_CITIES, fail_fast=True)]
 Matrix = list[list[float]]
 Period = Annotated[Day, BeforeValidator(month_as_day)]
 
@@ -17,8 +17,10 @@ Period = Annotated[Day, BeforeValidator(month_as_day)]
 class BaseMatrix(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    cities: list[Name] = Field(min_length=1, max_length=MOST_CITIES)
-    transactions: list[list[Count]] = Field(description="Rows are issuers, and columns are cities of use.")
+    cities: list[Name] = Field(min_length=1, max_length=MOST_CITIES, fail_fast=True)
+    transactions: list[Annotated[list[Count], Field(fail_fast=True)]] = Field(
+        fail_fast=True, description="Rows are issuers, and columns are cities of use."
+    )
 
     @model_validator(mode="after")
     def _square(self) -> Self:
@@ -35,7 +37,9 @@ class CardsQuestion(Question):
     issued: ByCity = Field({}, description="Transactions by the card's home city, for all cities or some.")
     spent: ByCity = Field({}, description="Transactions by the city where they happened, for all cities or some.")
     local: ByCity = Field({}, description="The known use of each city's cards at home.")
-    known: dict[Name, ByCity] = Field({}, max_length=MOST_CITIES, description="Known cells, by issuer and city of use.")
+    known: dict[Name, ByCity] = Field(
+        {}, max_length=MOST_CITIES, fail_fast=True, description="Known cells, by issuer and city of use."
+    )
     base: BaseMatrix | None = Field(None, description="A matrix to start from, in place of all that is stored.")
     tolerance: float = Field(0.02, ge=0, le=0.5, description="The largest gap between the totals to reconcile.")
     level: float = Field(80, ge=LEVELS[0], le=LEVELS[-1], description="The ranges' probability, in percent.")

@@ -1,7 +1,7 @@
 """The request and the answer of `/delay/grade`."""
 
 import re
-from datetime import date, datetime
+from datetime import datetime
 from functools import lru_cache
 from typing import Annotated, Literal, Self
 
@@ -38,6 +38,8 @@ Airport = Annotated[Name, AfterValidator(_airport)]
 class DelayQuestion(Question):
     """Of a stored flight, the date, carrier and number are enough. What is given goes before what is stored."""
 
+    day_field = "flight_date"
+
     flight_date: Day = Field(description="The local date of the scheduled departure.")
     carrier: Code
     flight_number: Annotated[Name, AfterValidator(_number)]
@@ -62,9 +64,6 @@ class DelayQuestion(Question):
         if self.as_of is not None and self.lead_minutes is not None:
             raise ValueError("give as_of or lead_minutes, not both")
         return self
-
-    def days(self, now: datetime) -> tuple[date, date]:
-        return self.flight_date, self.flight_date
 
 
 class Reason(BaseModel):

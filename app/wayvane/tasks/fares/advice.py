@@ -169,6 +169,7 @@ ENDPOINT = Endpoint(
     respond,
     rows,
     example,
+    size=lambda question, history: 2500,
     file=True,
     get=True,
     cached=True,

@@ -183,6 +183,14 @@ def rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
+def size(question: FaresRequest, history: object) -> int:
+    departures = 1 if question.departure_date else 7
+    if question.departure_to:
+        first = question.departure_from or question.as_of or date.today()
+        departures = min(max((question.departure_to - first).days + 1, 1), FURTHEST_DEPARTURE)
+    return departures * (150 + 60 * question.horizon_days)
+
+
 def example(today: date) -> dict[str, Any]:
     flight = {"origin": "PEK", "destination": "SHA", "flight_number": "CA1831"}
     return flight | {"departure_date": str(today + timedelta(10)), "horizon_days": 3}
@@ -197,6 +205,7 @@ ENDPOINT = Endpoint(
     respond,
     rows,
     example,
+    size,
     get=True,
     cached=True,
 )

@@ -1,7 +1,7 @@
 """Which series of quotes a question is about."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import datetime
 from functools import cache
 from itertools import product
 from typing import Annotated, NamedTuple
@@ -21,6 +21,8 @@ Ends = tuple[list[str], list[str]]
 
 
 class FareQuestion(Question):
+    day_field = "as_of"
+
     origin: Places = Field(description="A place, a list of them, or a city code such as BJS.")
     destination: Places
     airline: Name | None = None
@@ -30,12 +32,6 @@ class FareQuestion(Question):
     nights: int | None = Field(None, ge=0, le=999, description="The length of stay of a return fare. Default: one-way.")
     currency: Name | None = Field(None, description="Needed where a route has fares in several.")
     as_of: Day | None = Field(None, description="Nothing seen after this day is used. Default: today.")
-
-    def day(self, now: datetime) -> date:
-        return self.as_of or now.date()
-
-    def days(self, now: datetime) -> tuple[date, date]:
-        return self.day(now), self.day(now)
 
 
 class NoHistory(Unknown):

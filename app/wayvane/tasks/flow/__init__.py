@@ -1,6 +1,6 @@
 """Passenger flow at hubs."""
 
-from wayvane.tasks.flow.answers import answer, forecast_rows
+from wayvane.tasks.flow.answers import answer, forecast_rows, size
 from wayvane.tasks.flow.demo import simulated_flow
 from wayvane.tasks.flow.schemas import FlowAnswer, FlowQuestion
 from wayvane.tasks.replies import one_by_one
@@ -26,6 +26,7 @@ TASK = Task(
             respond=one_by_one(answer),
             rows=forecast_rows,
             example=lambda today: {"hub": "Border Crossing", "horizon": 7, "levels": [80], "capacity": 150_000},
+            size=size,
             quick=False,
             cached=True,
         ),

@@ -14,6 +14,7 @@ from wayvane.tasks.flow.schemas import FEWEST_POINTS, FlowQuestion, Observation
 from wayvane.tasks.replies import check_method, rounded, similar_names
 from wayvane.tasks.task import Context
 from wayvane_models import flow
+from wayvane_models.flow.frequency import HOURLY
 from wayvane_models.flow.grey import Grey
 
 FlowContext = Context[flow.History, flow.FlowModel]
@@ -46,6 +47,11 @@ def answer(question: FlowQuestion, context: FlowContext) -> dict[str, Any]:
         "model": context.stamp(found.method),
         "warnings": [*found.warnings, *_warnings(question, as_of, series, context)],
     }
+
+
+def size(question: FlowQuestion, history: flow.History) -> int:
+    horizon = min(question.horizon or HOURLY.horizon, HOURLY.longest_horizon)
+    return horizon * (80 + 30 * len(question.levels)) + 60 * question.past
 
 
 def forecast_rows(answer: dict[str, Any]) -> list[dict[str, Any]]:

@@ -28,7 +28,11 @@ class Observation(BaseModel):
 class FlowQuestion(Question):
     hub: Name | None = Field(None, description="A stored hub.")
     history: list[Observation] | None = Field(
-        None, min_length=FEWEST_POINTS, max_length=MOST_POINTS, description="In place of `hub`; it needs no training."
+        None,
+        min_length=FEWEST_POINTS,
+        max_length=MOST_POINTS,
+        fail_fast=True,
+        description="In place of `hub`; it needs no training.",
     )
     calendars: list[Name] | None = Field(
         None, max_length=8, description="The ISO 3166 codes whose holidays matter. They replace a stored hub's."

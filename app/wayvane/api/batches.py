@@ -1,0 +1,119 @@
+"""Answering many requests at once: a JSON batch, or a file. Each goes a part at a time, so that they take turns."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+from itertools import pairwise
+from typing import IO, Any, TypeVar
+
+from fastapi import Request, Response
+from pydantic import Field
+from starlette.requests import ClientDisconnect
+
+from wayvane.api import bodies, spool
+from wayvane.api.predictions import Predictions, query_of, validated
+from wayvane.api.routing import check_query
+from wayvane.errors import Invalid, Problem, TooLarge
+from wayvane.ingest import writing
+from wayvane.ingest.limits import UPLOAD
+from wayvane.ingest.options import ReadOptions
+from wayvane.ingest.requests import read_requests
+from wayvane.scratch import scratch_folder
+from wayvane.serving import tables
+from wayvane.serving.live import Live, Part
+from wayvane.tasks.schemas import Question
+
+R = TypeVar("R")
+Asked = list[Question | Problem]
+
+MAX_ITEMS = 10_000
+MAX_ANSWER_MB = 512
+MAX_STRETCHES = 66
+"""Of older days to load for one batch or file: five years."""
+FILE_LIMITS = UPLOAD._replace(megabytes=128, rows=50_000)
+
+
+class FileOptions(ReadOptions):
+    format: writing.Format = Field("csv", description="Of the answer.")
+
+
+class Batches(Predictions):
+    async def batch(self, request: Request) -> Response:
+        self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/batch")
+        check_query(request.query_params, ())
+        with spool.spool() as body:
+            size, out = await spool.receive_into(body, request), spool.spool()
+            with self.lanes.batches.place(large=size > spool.IN_MEMORY):
+                live, now = self.service.serving(self.task), self.now()
+                asked, parts = await self.lanes.batches.run(partial(self._planned, live, body, now))
+                runs = await self._in_turns(request, (self._written(live, asked, part, now, out) for part in parts))
+        in_order = [span for _, span in sorted(run for part in runs for run in part)]
+        return spool.response_from(out, bodies.JSON, [_appended(out, b'{"items":['), *in_order, _appended(out, b"]}")])
+
+    async def file(self, request: Request) -> Response:
+        self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/file")
+        options = validated(lambda: FileOptions.model_validate(query_of(request, ("column", "set", "exclude"))))
+        with scratch_folder() as scratch:
+            with (upload := scratch / "upload").open("wb") as body:
+                await spool.receive_into(body, request)
+            with self.lanes.batches.place(large=True):
+                live, now, sandbox = self.service.serving(self.task), self.now(), self.lanes.sandbox
+                kind, named = tables.requests_kind(live, self.endpoint), [("the upload", upload)]
+                sheets = await self.lanes.uploads.run(
+                    lambda: sandbox.call(read_requests, kind, named, options, now, FILE_LIMITS)
+                )
+                _limit_stretches(await self.lanes.batches.run(partial(tables.stretches, live, self.endpoint, sheets)))
+                answers = [await self._in_turns(request, tables.answers(live, self.endpoint, s, now)) for s in sheets]
+                out = scratch / f"answers.{options.format}"
+                await self.lanes.uploads.run(lambda: sandbox.call(writing.save, tables.joined(sheets, answers), out))
+            return spool.response_from(out.open("rb"), writing.MEDIA_TYPES[options.format])
+
+    async def _in_turns(self, request: Request, work: Iterator[R]) -> list[R]:
+        """Work that nobody waits for any more ends."""
+        done = []
+        while (part := await self.lanes.batches.run(partial(next, work, None))) is not None:
+            if await request.is_disconnected():
+                raise ClientDisconnect
+            done.append(part)
+        return done
+
+    def _planned(self, live: Live, body: IO[bytes], now: datetime) -> tuple[Asked, list[Part]]:
+        items, check = _items_of(bodies.parse(body.read())), self.endpoint.question.or_problem
+        asked = [check(item) for some in self.lanes.courtesy.parts(items) for item in some]
+        parts = live.parts(self.endpoint, asked, now)
+        if (megabytes := sum(part.size for part in parts) >> 20) > MAX_ANSWER_MB:
+            raise TooLarge(f"The answers would come to {megabytes:,} MB, and {MAX_ANSWER_MB} is the limit. Split it.")
+        _limit_stretches(part.stretch for part in parts)
+        return asked, parts
+
+    def _written(
+        self, live: Live, asked: Asked, part: Part, now: datetime, out: IO[bytes]
+    ) -> list[tuple[int, spool.Span]]:
+        """Where in `out` each run of neighbouring items is, by the place of its first."""
+        runs = []
+        for places in self.lanes.courtesy.parts(part.places):
+            replies = live.answer(self.endpoint, [asked[place] for place in places], now)
+            items = [{"error": reply.document()} if isinstance(reply, Problem) else reply for reply in replies]
+            starts = [n for n, place in enumerate(places) if not n or place != places[n - 1] + 1]
+            for start, end in pairwise([*starts, len(places)]):
+                text = [bodies.dumps(items[start:end])[1:-1]] if end > start + 1 else bodies.pieces(items[start])
+                runs.append((places[start], _appended(out, b"," * (places[start] > 0), text)))
+        return runs
+
+
+def _appended(out: IO[bytes], head: bytes, rest: Iterable[bytes] = ()) -> spool.Span:
+    start = out.tell()
+    return start, out.write(head) + sum(map(out.write, rest))
+
+
+def _items_of(document: Any) -> list[Any]:
+    if not (isinstance(document, dict) and document.keys() == {"items"} and isinstance(document["items"], list)):
+        raise Invalid('A batch is an object with a list of requests, and nothing else: {"items": [...]}.')
+    if len(document["items"]) > MAX_ITEMS:
+        raise TooLarge(f"A batch takes {MAX_ITEMS:,} items, not {len(document['items']):,}. Split it.")
+    return document["items"]
+
+
+def _limit_stretches(stretches: Iterable[object]) -> None:
+    if len(set(stretches) - {None}) > MAX_STRETCHES:
+        raise TooLarge("The requests are spread over more than five years of history. Split them by date.")

@@ -1,0 +1,40 @@
+"""The work that a server hands to its sandbox. Each function opens the home for itself."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wayvane.home import Home
+from wayvane.ingest import catalogue
+from wayvane.ingest.importing import Imported, import_files
+from wayvane.ingest.kinds import KINDS
+from wayvane.ingest.limits import UPLOAD
+from wayvane.ingest.options import ImportOptions
+from wayvane.ingest.selection import Selection
+from wayvane.settings import Settings
+
+if TYPE_CHECKING:
+    from wayvane.training.records import Comparison
+
+_homes: dict[Path, Home] = {}
+
+
+def import_upload(settings: Settings, kind: str, path: Path, options: ImportOptions) -> Imported:
+    limits = UPLOAD._replace(megabytes=settings.max_upload_mb)
+    return import_files(_home(settings), KINDS[kind], [("the upload", path)], options, limits=limits)
+
+
+def export(settings: Settings, kind: str, chosen: Selection, out: Path) -> None:
+    catalogue.export(_home(settings), KINDS[kind], chosen, out)
+
+
+def compare(settings: Settings, task: str, version: str, other: str | None) -> "Comparison":
+    from wayvane.tasks import task_named
+    from wayvane.training import records
+
+    return records.compare(_home(settings), task_named(task), version, other)
+
+
+def _home(settings: Settings) -> Home:
+    if settings.home not in _homes:
+        _homes[settings.home] = Home(settings)
+    return _homes[settings.home]
