@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from wayvane.home import Home
 from wayvane.ingest import catalogue
-from wayvane.ingest.importing import Imported, import_files
+from wayvane.ingest.importing import import_files
 from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.limits import UPLOAD
 from wayvane.ingest.options import ImportOptions
-from wayvane.ingest.selection import Selection
+from wayvane.ingest.report import Imported
+from wayvane.ingest.selection import Export
 from wayvane.settings import Settings
 
 if TYPE_CHECKING:
@@ -20,10 +21,10 @@ _homes: dict[Path, Home] = {}
 
 def import_upload(settings: Settings, kind: str, path: Path, options: ImportOptions) -> Imported:
     limits = UPLOAD._replace(megabytes=settings.max_upload_mb)
-    return import_files(_home(settings), KINDS[kind], [("the upload", path)], options, limits=limits)
+    return import_files(_home(settings), KINDS[kind], [("the upload", path)], options.from_query(), limits=limits)
 
 
-def export(settings: Settings, kind: str, chosen: Selection, out: Path) -> None:
+def export(settings: Settings, kind: str, chosen: Export, out: Path) -> None:
     catalogue.export(_home(settings), KINDS[kind], chosen, out)
 
 

@@ -1,5 +1,6 @@
 """Settings, read from `WAYVANE_*` environment variables."""
 
+import codecs
 import secrets
 from datetime import datetime
 from pathlib import Path
@@ -8,13 +9,20 @@ from zoneinfo import ZoneInfo
 
 from filelock import FileLock
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from tzlocal import get_localzone
 
 
 def _split(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _codec(name: str) -> str:
+    try:
+        return codecs.lookup(name).name.replace("-", "_")
+    except LookupError:
+        raise ValueError("it is not the name of an encoding, such as cp1252 or gb18030") from None
 
 
 Words = Annotated[list[str], NoDecode, BeforeValidator(_split)]
@@ -35,6 +43,7 @@ class Settings(BaseSettings):
     public_requests_per_minute: int = Field(600, gt=0)
     trusted_proxies: Words = []
     cors_origins: Words = []
+    encoding: Annotated[str, AfterValidator(_codec)] | None = None
     max_upload_mb: int = Field(2048, gt=0)
 
     retrain_hours: float | None = Field(None, gt=0)

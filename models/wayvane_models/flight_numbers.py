@@ -6,7 +6,8 @@ from functools import lru_cache
 import polars as pl
 
 _GROUPED = re.compile(r"^([1-9])[,.'\s]([0-9]{3})$")  # as a spreadsheet formats any number
-_NUMBERED = re.compile(r"([A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z])?[ -]?0*([0-9]{1,5}[A-Z]?)(?:\.0+)?")
+_PREFIX = "[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]"
+_NUMBERED = re.compile(rf"({_PREFIX})?[ -]?0*([0-9]{{1,5}}[A-Z]?)(?:\.0+)?")
 
 
 @lru_cache(1 << 16)
@@ -17,8 +18,19 @@ def split_flight_number(text: str) -> tuple[str | None, str]:
     return (match[1], match[2]) if match else (None, text)
 
 
+def owner(airline: str | None, prefix: str | None) -> str | None:
+    """BA1511 is BA's flight, also in a row of AA, which may operate it and have a 1511 of its own."""
+    return prefix if not airline or (prefix and len(prefix) == len(airline)) else airline
+
+
+def is_another_airlines(airline: str) -> pl.Expr:
+    """Whether the `flight_number` begins with the code of another airline than the row's."""
+    prefix = pl.col("flight_number").str.extract(f"^({_PREFIX})[ -]?[0-9]{{1,5}}[A-Z]?$")
+    return (prefix.str.len_chars() == pl.col(airline).str.len_chars()) & (prefix != pl.col(airline).str.to_uppercase())
+
+
 def with_split_flight_numbers(rows: pl.DataFrame, airline: str) -> pl.DataFrame:
-    """Leaves the bare `flight_number`, and fills an empty `airline` column from its prefix."""
+    """Leaves the bare `flight_number`, and its `owner` in the `airline` column."""
     written = rows["flight_number"].drop_nulls().unique().to_list()
     prefix, number = (
         pl.col("flight_number").replace_strict(
@@ -26,4 +38,5 @@ def with_split_flight_numbers(rows: pl.DataFrame, airline: str) -> pl.DataFrame:
         )
         for part in (0, 1)
     )
-    return rows.with_columns(pl.coalesce(airline, prefix), number)
+    is_code = prefix.str.len_chars() == pl.col(airline).str.len_chars()
+    return rows.with_columns(pl.coalesce(pl.when(is_code).then(prefix), airline, prefix).alias(airline), number)

@@ -4,12 +4,8 @@ import polars as pl
 import pytest
 
 from tests.helpers import SHARED, needs_shared
+from tests.ingest.files import stored
 from wayvane.errors import Invalid
-from wayvane.store.tables import SHAPES
-
-
-def stored(wayvane, kind, *columns):
-    return wayvane.home.observations.read(kind).sort(SHAPES[kind].key).select(columns).rows()
 
 
 @pytest.mark.parametrize(
@@ -72,7 +68,7 @@ def test_flow_may_split_its_date_and_have_a_column_for_each_hub(wayvane):
 
 def test_rows_of_one_step_are_added_up_only_when_asked(wayvane):
     text = "date,port,direction,total\n2026-03-01,Pier,in,5\n2026-03-01,Pier,out,7\n2026-03-01,All,in,5\n"
-    with pytest.raises(Invalid, match=r"row 2 \(5.0\) and file.csv, row 3 \(7.0\).*--sum"):
+    with pytest.raises(Invalid, match=r"row 2 \(5\) and file.csv, row 3 \(7\).*--sum"):
         wayvane.load("flow", text)
     wayvane.load("flow", text, sum=True, exclude=["hub=all"])
     assert stored(wayvane, "flow", "hub", "passengers") == [("Pier", 12)]
@@ -120,7 +116,7 @@ def test_real_bts_files_import_with_no_option_or_say_why_not(wayvane, path):
             {"sum": True, "date_order": "dmy", "set": ["calendars=HK CN"]},
             16,
         ),
-        ("flow/bitre_mon_pax_web.csv", {"exclude": ["hub=All Australian Airports"], "set": ["calendars=AU"]}, 20),
+        ("flow/bitre_mon_pax_web.csv", {"set": ["calendars=AU"]}, 20),
         ("flow/TsaThroughput.SFO.csv", {"wide": "hub", "set": ["calendars=US"]}, 9),
         (
             "cards/bart_Ridership_201803.xlsx",

@@ -12,8 +12,8 @@ ROW = GOOD.splitlines()[1]
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        (ROW.replace("900", "cheap"), "row 4, column price: 'cheap' is not a number"),
-        (ROW.replace("900", "1e999"), "row 4, column price: '1e999' is not a number"),
+        (ROW.replace("900", "cheap"), "row 4, column price: 'cheap' is not an amount"),
+        (ROW.replace("900", "1e999"), "row 4, column price: '1e999' is not an amount"),
         (ROW.replace("900", "-5"), "row 4, column price: '-5' is negative"),
         (ROW.replace("900", "1,234"), "row 4, column after the last: '234' is a cell too many"),
         (ROW.replace("11-10", "02-30"), "row 4, column departure_date: '2026-02-30' is not a date"),

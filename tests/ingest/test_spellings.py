@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 
 from tests.helpers import Installation
 from wayvane.errors import Invalid
-from wayvane.ingest import catalogue, writing
-from wayvane.ingest.kinds import KINDS
+from wayvane.ingest import writing
 
 HEADER = "origin,destination,currency,departure_date,query_date,price"
 CLEAN = f"{HEADER}\n北京首都,上海虹桥,CNY,2026-04-03,2026-03-14,1234.5\nPEK,SHA,CNY,2026-04-05,2026-03-04,980\n"
@@ -108,9 +107,13 @@ def test_a_variant_gives_the_rows_of_the_clean_file(wayvane, content):
     ],
 )
 @pytest.mark.parametrize("others", [0, 300])
-def test_one_name_in_a_plain_file_keeps_its_letters(wayvane, name, encoding, others):
+def test_one_name_in_a_plain_file_keeps_its_letters_or_has_its_encoding_asked_for(wayvane, name, encoding, others):
     rows = [f"{hub};2026-01-01;5" for hub in [name, *(f"Gate {n}" for n in range(others))]]
-    wayvane.load("flow", "\n".join(["hub;date;pax", *rows]).encode(encoding))
+    content = "\n".join(["hub;date;pax", *rows]).encode(encoding)
+    if encoding != "utf-8":
+        with pytest.raises(Invalid, match=f"{name!r} with --encoding {encoding}"):
+            wayvane.load("flow", content)
+    wayvane.load("flow", content, encoding=None if encoding == "utf-8" else encoding)
     assert name in wayvane.home.observations.read("flow")["hub"].to_list()
 
 
@@ -121,17 +124,9 @@ def test_a_date_that_nothing_settles_is_refused_with_the_option_that_does(wayvan
     assert wayvane.load("fares", text, date_order="mdy").first == date(2026, 3, 4)
 
 
-def test_one_thousand_with_a_comma_is_ambiguous_as_a_price_but_not_as_a_count(wayvane):
-    text = f'{HEADER}\nPEK,SHA,CNY,2026-06-01,2026-03-04,"1,234"\n'
-    with pytest.raises(Invalid, match=r"price.*'1,234'.*--decimal"):
-        wayvane.load("fares", text)
-    wayvane.load("fares", text, decimal=".")
-    wayvane.load("flow", 'hub,date,passengers\nPort,2026-01-01,"1,234"\n')
-    assert fares(wayvane)[0][-1] == wayvane.home.observations.read("flow")["passengers"].item() == 1234
-
-
 def test_the_last_row_of_a_long_file_settles_the_first(wayvane, monkeypatch):
-    monkeypatch.setattr("wayvane.ingest.reader.CHUNK_ROWS", 100)
+    monkeypatch.setattr("wayvane.ingest.texts.READ_BYTES", 1000)
+    monkeypatch.setattr("wayvane.ingest.sheets.CHUNK_ROWS", 100)
     rows = [f"hub {n};03/04/2026;1.234" for n in range(3000)]
     report = wayvane.load("flow", "\n".join(["hub;date;pax", *rows, "last;13/04/2026;1.5"]))
     assert report.first == datetime(2026, 4, 3)
@@ -142,7 +137,7 @@ def test_a_constant_currency_neither_overrules_a_column_nor_pools_two_signs(wayv
     wayvane.load("fares", CLEAN, set=["currency=EUR"])
     assert set(wayvane.home.observations.read("fares")["currency"]) == {"CNY"}
     mixed = CLEAN.replace("currency,", "").replace("CNY,", "").replace("980", "$980").replace("1234.5", "€1234.5")
-    with pytest.raises(Invalid, match=r"mixes \$ and €"):
+    with pytest.raises(Invalid, match=r"'\$980' is not in the row's currency"):
         wayvane.load("fares", mixed, set=["currency=EUR"])
 
 
@@ -158,7 +153,10 @@ NAMES = st.sampled_from(
 )
 TABLES = st.dictionaries(
     st.tuples(
-        NAMES, st.datetimes(datetime(2001, 1, 1), datetime(2030, 1, 1)).map(lambda t: t.replace(microsecond=0, fold=0))
+        NAMES,
+        st.datetimes(datetime(2001, 1, 1), datetime(2026, 1, 1)).map(
+            lambda t: t.replace(second=t.second % 59, microsecond=0, fold=0)
+        ),
     ),
     st.integers(0, 10**9).map(lambda n: n / 4),
     min_size=1,
@@ -178,7 +176,7 @@ def test_a_table_written_in_any_format_reads_back_the_same(tmp_path_factory, tab
     with Installation(tmp_path_factory.mktemp("round")) as wayvane:
         writing.write(frame.select(data.draw(st.permutations(frame.columns))), file := io.BytesIO(), format)
         wayvane.load("flow", pack(file.getvalue()))
-        assert sorted(catalogue.exported(wayvane.home, KINDS["flow"], None, None).drop("calendars").rows()) == rows
+        assert sorted(wayvane.home.observations.read("flow").select(frame.columns).rows()) == rows
 
 
 @given(

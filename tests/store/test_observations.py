@@ -27,8 +27,8 @@ def test_repeating_an_import_changes_nothing(on_each_database):
 
 def test_a_days_fare_is_its_lowest_however_the_quotes_are_split(on_each_database):
     on_each_database.store("fares", quotes({"price": 900}, {"price": 880, "flight_number": "CA 1831"}))
-    reports = [on_each_database.store("fares", quotes(price=price)) for price in (950, 860, 0)]
-    assert [(each.updated, each.skipped) for each in reports] == [(0, 0), (1, 0), (0, 1)]
+    reports = [on_each_database.store("fares", quotes({"price": price}, {"price": 0})) for price in (950, 860)]
+    assert [(each.updated, each.skipped) for each in reports] == [(0, 1), (1, 1)]
     assert stored(on_each_database, "fares", "price") == [(860,)]
     on_each_database.load("fares", quotes(price=990).write_csv(), replace=True)
     assert stored(on_each_database, "fares", "price") == [(990,)]
@@ -60,9 +60,9 @@ def test_a_row_of_a_card_matrix_is_replaced_whole(on_each_database):
 
 
 def test_a_fault_in_a_late_batch_leaves_nothing_of_the_earlier_ones(on_each_database, monkeypatch):
-    monkeypatch.setattr("wayvane.ingest.importing.BATCH_ROWS", 2)
+    monkeypatch.setattr("wayvane.ingest.staging.BATCH_ROWS", 2)
     rows = [f"Port,2026-01-{day:02},{day}" for day in range(1, 10)]
-    with pytest.raises(Invalid, match="--sum"):
+    with pytest.raises(Invalid, match="more than one count"):
         on_each_database.load("flow", "\n".join(["hub,timestamp,passengers", *rows, "Port,2026-01-09,1"]))
     assert on_each_database.home.observations.span("flow") is None
     assert (

@@ -57,7 +57,14 @@ def create_app(home: Home) -> FastAPI:
             allow_origins=origins,
             allow_methods=["*"],
             allow_headers=["Authorization", "Content-Type", "If-None-Match", "X-Request-ID"],
-            expose_headers=["Content-Disposition", "ETag", "Location", "Retry-After", "X-Request-ID"],
+            expose_headers=[
+                "Content-Disposition",
+                "ETag",
+                "Location",
+                "Retry-After",
+                "X-Ignored-Columns",
+                "X-Request-ID",
+            ],
         )
     app.add_middleware(Watching)
     return app

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from itertools import pairwise
 from typing import IO, Any, TypeVar
+from urllib.parse import quote
 
 from fastapi import Request, Response
 from pydantic import Field
@@ -17,7 +18,7 @@ from wayvane.errors import Invalid, Problem, TooLarge
 from wayvane.ingest import writing
 from wayvane.ingest.limits import UPLOAD
 from wayvane.ingest.options import ReadOptions
-from wayvane.ingest.requests import read_requests
+from wayvane.ingest.requests import Requests, read_requests
 from wayvane.scratch import scratch_folder
 from wayvane.serving import tables
 from wayvane.serving.live import Live, Part
@@ -52,7 +53,9 @@ class Batches(Predictions):
 
     async def file(self, request: Request) -> Response:
         self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/file")
-        options = validated(lambda: FileOptions.model_validate(query_of(request, ("column", "set", "exclude"))))
+        options = validated(
+            lambda: FileOptions.model_validate(query_of(request, ("column", "set", "exclude", "ignore")))
+        ).from_query()
         with scratch_folder() as scratch:
             with (upload := scratch / "upload").open("wb") as body:
                 await spool.receive_into(body, request)
@@ -60,13 +63,15 @@ class Batches(Predictions):
                 live, now, sandbox = self.service.serving(self.task), self.now(), self.lanes.sandbox
                 kind, named = tables.requests_kind(live, self.endpoint), [("the upload", upload)]
                 sheets = await self.lanes.uploads.run(
-                    lambda: sandbox.call(read_requests, kind, named, options, now, FILE_LIMITS)
+                    lambda: sandbox.call(
+                        read_requests, kind, named, options, now, self.service.home.settings.encoding, FILE_LIMITS
+                    )
                 )
                 _limit_stretches(await self.lanes.batches.run(partial(tables.stretches, live, self.endpoint, sheets)))
                 answers = [await self._in_turns(request, tables.answers(live, self.endpoint, s, now)) for s in sheets]
                 out = scratch / f"answers.{options.format}"
                 await self.lanes.uploads.run(lambda: sandbox.call(writing.save, tables.joined(sheets, answers), out))
-            return spool.response_from(out.open("rb"), writing.MEDIA_TYPES[options.format])
+            return spool.response_from(out.open("rb"), writing.MEDIA_TYPES[options.format], headers=_ignored(sheets))
 
     async def _in_turns(self, request: Request, work: Iterator[R]) -> list[R]:
         """Work that nobody waits for any more ends."""
@@ -99,6 +104,11 @@ class Batches(Predictions):
                 text = [bodies.dumps(items[start:end])[1:-1]] if end > start + 1 else bodies.pieces(items[start])
                 runs.append((places[start], _appended(out, b"," * (places[start] > 0), text)))
         return runs
+
+
+def _ignored(sheets: list[Requests]) -> dict[str, str]:
+    names = dict.fromkeys(quote(name[:100]) for sheet in sheets for name in sheet.ignored_columns)
+    return {"X-Ignored-Columns": ",".join(names)[:4000]} if names else {}
 
 
 def _appended(out: IO[bytes], head: bytes, rest: Iterable[bytes] = ()) -> spool.Span:

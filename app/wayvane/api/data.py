@@ -10,10 +10,10 @@ from wayvane.api import spool
 from wayvane.api.routing import router_for
 from wayvane.api.slow import Lanes
 from wayvane.ingest import catalogue, writing
-from wayvane.ingest.importing import Imported
 from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.options import ImportOptions
-from wayvane.ingest.selection import Selection
+from wayvane.ingest.report import Imported
+from wayvane.ingest.selection import Export, Selection
 from wayvane.scratch import scratch_folder
 from wayvane.serving.service import Service
 
@@ -24,7 +24,7 @@ FILES = dict.fromkeys([*writing.MEDIA_TYPES.values(), "application/octet-stream"
 ANY_FILE: dict[str, Any] = {media_type: {} for media_type in writing.MEDIA_TYPES.values()}
 
 
-class Export(Selection):
+class Download(Export):
     format: writing.Format = "csv"
 
 
@@ -63,10 +63,10 @@ def routes(service: Service, lanes: Lanes) -> list[APIRouter]:
             return await lane.run(store)
 
     @admin.get("/data/{kind}", response_class=Response, responses={200: {"content": ANY_FILE}})
-    async def export_data(kind: KindName, asked: Annotated[Export, Query()]) -> Response:
+    async def export_data(kind: KindName, asked: Annotated[Download, Query()]) -> Response:
         """The stored rows of the days from `first` to `last`."""
         with lanes.bulk.place(), scratch_folder() as scratch:
-            out, chosen = scratch / f"{kind}.{asked.format}", Selection(**asked.model_dump(exclude={"format"}))
+            out, chosen = scratch / f"{kind}.{asked.format}", Export(**asked.model_dump(exclude={"format"}))
             await lanes.bulk.run(lambda: lanes.bulk_sandbox.call(isolated.export, home.settings, kind, chosen, out))
             attachment = {"Content-Disposition": f'attachment; filename="{out.name}"'}
             return spool.response_from(out.open("rb"), writing.MEDIA_TYPES[asked.format], headers=attachment)

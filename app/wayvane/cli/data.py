@@ -7,12 +7,16 @@ import typer
 from typer import Argument, Option
 
 from wayvane.cli.options import (
+    ClockStyle,
     DateOrder,
     Decimal,
     Encoding,
     EngineName,
+    Excluded,
+    Ignored,
     Mapped,
     Master,
+    Periods,
     SheetName,
     SkipBadRows,
     SparkConf,
@@ -24,7 +28,7 @@ from wayvane.cli.output import print_table, progress_bars
 from wayvane.errors import Invalid
 
 if TYPE_CHECKING:
-    from wayvane.ingest.importing import Imported
+    from wayvane.ingest.report import Imported
 
 commands = typer.Typer()
 
@@ -45,10 +49,13 @@ def import_(
     files: Files,
     column: Mapped = None,
     set: Constants = None,
-    exclude: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Leave out these rows.")] = None,
+    exclude: Excluded = None,
+    ignore: Ignored = None,
     wide: Annotated[str | None, Option(metavar="hub|city|issuer", help="What the file's headers name.")] = None,
     sheet: SheetName = None,
     date_order: DateOrder = None,
+    periods: Periods = None,
+    clock: ClockStyle = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
     sum: Annotated[bool, Option("--sum", help="Add up the rows that share a key.")] = False,
@@ -80,8 +87,12 @@ def predict(
     out: Out,
     column: Mapped = None,
     set: Constants = None,
+    exclude: Excluded = None,
+    ignore: Ignored = None,
     sheet: SheetName = None,
     date_order: DateOrder = None,
+    periods: Periods = None,
+    clock: ClockStyle = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
     engine: EngineName = "local",
@@ -109,9 +120,13 @@ def predict(
         for refusal in service.refusals.values():
             typer.echo(refusal, err=True)
         live, cluster = service.serving(task.name), None if engine == "local" else chosen
-        sheets = read_requests(tables.requests_kind(live, asked), named(files), options, now := home.settings.now())
+        sheets = read_requests(
+            tables.requests_kind(live, asked), named(files), options, now := home.settings.now(), home.settings.encoding
+        )
         table = tables.joined(sheets, [tables.answers(live, asked, sheet, now, cluster) for sheet in sheets])
     writing.save(table, out)
+    if ignored := dict.fromkeys(name for sheet in sheets for name in sheet.ignored_columns):
+        print(f"Kept, but not used for the answers: {', '.join(ignored)}.")
     failed = table["error"].drop_nulls()
     print(
         f"Wrote {len(table):,} rows to {out}."
@@ -132,6 +147,8 @@ def data(kind: Annotated[str | None, Argument(help="One kind only.")] = None, as
         return print(f"[{','.join(each.model_dump_json() for each in holdings)}]")
     for each in holdings:
         title = f"{each.kind}: {each.rows:,} rows{', simulated' * each.simulated}"
+        if each.set_aside:
+            title += f", and {each.set_aside:,} that an upgrade set aside (see `wayvane export --set-aside`)"
         rows = [entry.names | entry.model_dump(exclude={"names"}) for entry in each.entries]
         print_table(title, rows) if rows else print(title)
     return None
@@ -152,16 +169,17 @@ def export(
     hub: Only = None,
     issuer: Only = None,
     city: Only = None,
+    set_aside: Annotated[bool, Option("--set-aside", help="The rows that an upgrade set aside, instead.")] = False,
 ) -> None:
     """Write stored rows to a file."""
     from wayvane.home import Home
     from wayvane.ingest import catalogue, writing
     from wayvane.ingest.kinds import kind_named
-    from wayvane.ingest.selection import Selection
+    from wayvane.ingest.selection import Export
 
     writing.format_of(out)
     with Home.in_use() as home:
-        print(f"Wrote {catalogue.export(home, kind_named(kind), given(context, Selection), out):,} rows to {out}.")
+        print(f"Wrote {catalogue.export(home, kind_named(kind), given(context, Export), out):,} rows to {out}.")
 
 
 @commands.command()
@@ -196,10 +214,13 @@ def _print_report(report: "Imported") -> None:
         title = ", ".join(filter(None, (file.file, file.layout, file.encoding)))
         print_table(title, [{"column": name, "read from": source} for name, source in file.columns.items()])
     for file in report.files:
-        if file.encoding not in (None, "utf_8"):
-            print(f"{file.file} was read as {file.encoding}. If that is wrong, name its --encoding.")
-    for row in report.bad_rows:
-        print(row)
+        readings = {"encoding": file.encoding if file.encoding != "utf_8" else None} | file.readings
+        if said := [f"--{name.replace('_', '-')} {value}" for name, value in readings.items() if value]:
+            print(f"{file.file} was read as with {' '.join(said)}")
+    if report.ignored_columns:
+        print(f"Ignored columns: {', '.join(report.ignored_columns)}.")
+    for line in (*report.warnings, *report.bad_rows):
+        print(line)
     if report.first:
         print(f"From {report.first} to {report.last}.")
     for after, before in report.gaps if report.dry_run else ():

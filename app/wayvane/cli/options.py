@@ -20,8 +20,14 @@ M = TypeVar("M", bound="BaseModel")
 Mapped = Annotated[list[str] | None, Option(metavar="NAME=HEADER", help="Read NAME from this column.")]
 SheetName = Annotated[str | None, Option(help="The sheet of a workbook.")]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2026.")]
+Periods = Annotated[str | None, Option(metavar="month|week|quarter|year", help="What the 04 in 2026-04 counts.")]
+ClockStyle = Annotated[str | None, Option(metavar="hhmm|h.mm|hours|days", help="How to read a time such as 7.30.")]
+Excluded = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="Leave out these rows. NAME may be any header.")
+]
+Ignored = Annotated[list[str] | None, Option(metavar="HEADER", help="Do not read this column.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, for a number such as 1,234.")]
-Encoding = Annotated[str | None, Option(help="The encoding of a text file, if it is not recognised.")]
+Encoding = Annotated[str | None, Option(help="The encoding of a text file that is not Unicode.")]
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Take the good rows, and leave out the rest.")]
 
 EngineName = Annotated[Literal["local", "spark"], Option(help="Where the work on delays runs.")]

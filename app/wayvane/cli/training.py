@@ -50,6 +50,7 @@ def train_or_backtest(
     column: options.Mapped = None,
     sheet: options.SheetName = None,
     date_order: options.DateOrder = None,
+    clock: options.ClockStyle = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
     skip_bad_rows: options.SkipBadRows = False,

@@ -1,4 +1,5 @@
 """Users' files to clean tables, and tables back to files.
 
-files (unpack) → sheets (find the table) → headers (find the columns) → cells (parse) → reader (check) → importing
+files (unpack) → texts, workbooks (find the table) → headers (find the columns) → spelling (choose the readings)
+→ cells (parse) → reader (check) → repeats (one row a key) → importing (store)
 """

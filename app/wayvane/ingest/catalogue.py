@@ -11,7 +11,7 @@ from wayvane.errors import Invalid
 from wayvane.home import Home
 from wayvane.ingest import writing
 from wayvane.ingest.kind import Kind
-from wayvane.ingest.selection import Selection
+from wayvane.ingest.selection import Export, Selection
 from wayvane.local_time import LocalTime
 from wayvane.scratch import scratch_folder
 from wayvane.store.tables import SHAPES
@@ -30,6 +30,7 @@ class Holding(BaseModel):
     kind: str
     rows: int
     simulated: bool
+    set_aside: int = Field(description="Rows that conflicted with others when an upgrade merged their names.")
     entries: list[Entry]
 
 
@@ -56,7 +57,8 @@ class Catalogue:
         groups = _added_up(pl.concat(parts), by).sort(by).select(pl.exclude(by), names=pl.struct(by)) if parts else None
         entries = [] if groups is None else [Entry(**row) for row in groups.iter_rows(named=True)]
         rows = sum(entry.rows for entry in entries)
-        return Holding(kind=kind.name, rows=rows, simulated=self.store.simulated([kind.name]), entries=entries)
+        simulated, set_aside = self.store.simulated([kind.name]), self.store.count_set_aside(kind.name)
+        return Holding(kind=kind.name, rows=rows, simulated=simulated, set_aside=set_aside, entries=entries)
 
     def _counted(self, kind: Kind, stretch: int) -> pl.DataFrame:
         if (kind.name, stretch) not in self.counts:
@@ -73,13 +75,15 @@ def _added_up(counts: pl.DataFrame, by: tuple[str, ...]) -> pl.DataFrame:
     return counts.group_by(by).agg(pl.sum("rows"), pl.min("first"), pl.max("last"))
 
 
-def export(home: Home, kind: Kind, chosen: Selection, out: Path) -> int:
+def export(home: Home, kind: Kind, chosen: Export, out: Path) -> int:
     """Write the rows in the columns that an import takes, and return their number."""
     store, count, files = home.observations, 0, list[Path]()
     marks = {"simulated": True} if store.simulated([kind.name]) else {}
+    read = store.read_set_aside if chosen.set_aside else store.read_parts
+    names = [*(column.name for column in kind.columns), *["reason"] * chosen.set_aside]
     with scratch_folder() as scratch:
-        for rows in store.read_parts(kind.name, chosen.first, chosen.last, chosen.names(kind.name)):
-            table = kind.export(rows.cast({pl.Categorical: pl.String})).select(column.name for column in kind.columns)
+        for rows in read(kind.name, chosen.first, chosen.last, chosen.names(kind.name)):
+            table = kind.export(rows.cast({pl.Categorical: pl.String})).select(names)
             files.append(scratch / f"{len(files)}.parquet")
             writing.stage(table.with_columns(**marks), files[-1])
             count += len(table)

@@ -1,124 +1,152 @@
-"""Parsing the cells of a sheet, in the spelling that the whole sheet shows."""
+"""Parsing a column's cells, in the spelling that was chosen for it."""
 
-import string
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
-from functools import lru_cache
-from typing import Any, Self
+from datetime import datetime, time, tzinfo
+from typing import Any
 
 import polars as pl
 
 from wayvane.errors import Invalid
-from wayvane.ingest import dates, numbers
-from wayvane.ingest.headers import Matched
-from wayvane.ingest.kind import Cell, Column
-from wayvane.ingest.options import DateOrder, DecimalMark, ReadOptions
-from wayvane.ingest.sheets import Sheet
+from wayvane.ingest import clocks, dates, numbers
+from wayvane.ingest.kind import MOMENTS, NUMBERS, TEXTS, Cell, Column
+from wayvane.ingest.sheets import EXACT
+from wayvane.ingest.spelling import Spelling
+from wayvane.ingest.survey import tidied
+from wayvane_models.names import visible
 
-TEXTS, NUMBERS = (Cell.NAME, Cell.CODE), (Cell.NUMBER, Cell.COUNT)
-MOMENTS: dict[Cell, pl.DataType] = dict.fromkeys((Cell.DAY, Cell.SEEN_DAY, Cell.PERIOD), pl.Date()) | {
-    Cell.LOCAL_TIME: pl.Datetime("us"),
-    Cell.INSTANT: pl.Datetime("us", "UTC"),
-}
 NOTHING = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "--", "\N{EM DASH}", "\N{EN DASH}", "\\n"]
+REAL_NAMES = ["NA", "NAN", "Nan"]
+"""An airline, an airport and a city."""
 FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "t", "yes", "y", "是"], True) | dict.fromkeys(
     ["0", "0.0", "0.00", "0,0", "0,00", "false", "f", "no", "n", "否"], False
 )
-FULL_WIDTH = {chr(ord(each) + 0xFEE0): each for each in string.ascii_letters + string.digits + "."}
 LARGEST = 1e15
+TIME = pl.Datetime("us")
+TYPES: dict[Cell, Any] = dict.fromkeys(MOMENTS, pl.Date) | dict.fromkeys(NUMBERS, pl.Float64)
+TYPES |= {Cell.FLAG: pl.Boolean, Cell.LOCAL_TIME: TIME, Cell.INSTANT: pl.Datetime("us", "UTC")}
 
 
 @dataclass(frozen=True)
-class Spelling:
-    date_order: DateOrder
-    decimals: dict[str, DecimalMark]
+class Parser:
+    spelling: Spelling
     zone: tzinfo
 
-    @classmethod
-    def of(cls, sheet: Sheet, matched: Matched, options: ReadOptions, zone: tzinfo) -> Self:
-        schema = matched.rows.collect_schema()
-        written = [column for column in matched.columns if schema.get(column.name) == pl.String]
-        dated = [column.name for column in written if column.cell in MOMENTS]
-        numeric = [column for column in written if column.cell in NUMBERS]
-        telling = [
-            pl.col(n).unique().str.strip_chars().str.extract(dates.UNORDERED, 0).unique().implode() for n in dated
-        ]
-        # `evidence` compares several readings of its cells, so each must get them in the same order.
-        telling += [numbers.evidence(pl.col(c.name).unique(maintain_order=True)).alias(c.name) for c in numeric]
-        seen = matched.rows.select(telling).collect(engine="streaming").row(0, named=True) if telling else {}
+    def parse(self, cells: pl.Series, column: Column) -> pl.DataFrame:
+        """Each cell's `value`, and whether it `is_empty`. A null that is not empty could not be read.
 
-        unordered = {name: sorted(filter(None, seen[name])) for name in dated}
-        where = f"column {' and '.join(repr(matched.sources[n]) for n in dated if unordered[n])} of {sheet.name}"
-        usual = matched.layout.date_order if matched.layout and sheet.separator == "," else None
-        order = options.date_order or dates.settle_order([t for name in dated for t in unordered[name]], usual, where)
-
-        in_file = numbers.favoured(*(sum(seen[c.name][count] for c in numeric) for count in ("dots", "commas")))
-        decimals = {}
-        for name, cell, *_ in numeric:
-            shown, where = seen[name], f"column {matched.sources[name]!r} of {sheet.name}"
-            if len(shown["signs"]) > 1 and matched.sources.get("currency", "").startswith("always"):
-                raise Invalid(f"The {where} mixes {' and '.join(sorted(shown['signs']))}. Add a currency column.")
-            decimals[name] = (
-                options.decimal
-                or numbers.favoured(shown["dots"], shown["commas"])
-                or in_file
-                or numbers.settle_mark(shown["doubtful"], cell is Cell.COUNT, sheet.separator, where)
-            )
-        return cls(order, decimals, zone)
-
-    def parse(self, cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
-        """The values, and which cells were empty. A null that was not empty could not be read."""
+        A moment also has its `offset` from UTC, in minutes. Money has the signs `before` and `after` it, and whether
+        it `is_too_exact` for two decimals.
+        """
         if column.cell is Cell.ANY:
-            return cells, cells.is_null()
+            return pl.DataFrame({"value": cells, "is_empty": cells.is_null()})
         if cells.dtype.is_nested():
             raise Invalid(f"The column {column.name} holds lists or objects, not single values.")
-        if cells.dtype.is_numeric():
-            cells = cells.cast(pl.Float64).fill_nan(None) if not cells.dtype.is_integer() else cells
-            if column.cell in NUMBERS:
-                return pl.select(_bounded(pl.lit(cells).cast(pl.Float64), column)).to_series(), cells.is_null()
+        if cells.dtype.is_numeric() and column.cell in NUMBERS:
+            number = pl.lit(cells).cast(pl.Float64).fill_nan(None)
+            return pl.select(value=_bounded(number, column), is_empty=number.is_null())
         # Most columns have few distinct cells, and each is parsed once.
-        distinct = cells.unique()
-        text = distinct.cast(pl.String).str.strip_chars().str.replace_many(FULL_WIDTH)
-        if distinct.dtype.is_float():
-            text = text.str.strip_suffix(".0")
-        nothing = [""] if column.cell in TEXTS and (column.required or column.name == "calendars") else NOTHING
-        empty = text.is_null() | text.str.to_lowercase().is_in(nothing)
-        values = self._values(pl.select(pl.when(~pl.lit(empty)).then(text)).to_series(), column)
-        known = pl.DataFrame({"cell": distinct, "value": values, "empty": empty})
-        parsed = cells.to_frame("cell").join(known, on="cell", how="left", nulls_equal=True, maintain_order="left")
-        return parsed["value"], parsed["empty"]
+        text = tidied(distinct := cells.unique())
+        empty = text.is_null() | text.str.to_lowercase().is_in(NOTHING)
+        if column.cell in TEXTS and (column.required or column.name == "calendars"):
+            empty &= ~text.is_in(REAL_NAMES).fill_null(False)
+        known = self._values(pl.select(pl.when(~pl.lit(empty)).then(text)).to_series(), column)
+        known = known.with_columns(cell=distinct, is_empty=empty)
+        return cells.to_frame("cell").join(known, on="cell", how="left", nulls_equal=True, maintain_order="left")
 
-    def _values(self, text: pl.Series, column: Column) -> pl.Series:
-        def each(parse: Callable[[str], Any], dtype: pl.DataType) -> pl.Series:
-            return pl.Series([None if cell is None else parse(cell) for cell in text], dtype=dtype)
-
+    def _values(self, text: pl.Series, column: Column) -> pl.DataFrame:
         if column.cell in NUMBERS:
-            number = numbers.parse_number(numbers.bare(pl.lit(text)), self.decimals.get(column.name, "."))
-            return pl.select(_bounded(number, column)).to_series()
+            return self._numbers(pl.lit(text), column)
         if column.cell in MOMENTS:
-            return each(lambda cell: self._moment(cell, column.cell), pl.Datetime("us")).cast(MOMENTS[column.cell])
+            return self._moments(text, column)
         if column.cell is Cell.FLAG:
-            return each(lambda cell: FLAGS.get(cell.lower()), pl.Boolean())
-        if column.cell is Cell.CLOCK:
-            return each(dates.parse_clock, pl.String())
-        return each(_name, pl.String()).str.to_uppercase() if column.cell is Cell.CODE else each(_name, pl.String())
+            values = _each(text, lambda cell: FLAGS.get(cell.lstrip(EXACT).lower()), pl.Boolean())
+        elif column.cell is Cell.CLOCK:
+            values = _each(text, lambda cell: clocks.parse_clock(cell, self.spelling.clock), pl.String())
+        else:
+            values = _each(text, _name, pl.String())
+        return (values.str.to_uppercase() if column.cell is Cell.CODE else values).to_frame("value")
 
-    def _moment(self, text: str, cell: Cell) -> datetime | None:
-        moment = dates.parse_moment(text, self.date_order, cell in (Cell.PERIOD, Cell.LOCAL_TIME))
-        if moment and moment.tzinfo and cell in (Cell.SEEN_DAY, Cell.INSTANT):
-            moment = moment.astimezone(self.zone if cell is Cell.SEEN_DAY else UTC)
-        return moment and moment.replace(tzinfo=None, microsecond=0)
+    def _numbers(self, text: pl.Expr, column: Column) -> pl.DataFrame:
+        mark = self.spelling.decimals.get(column.name, ".")
+        bare = pl.lit(pl.select(numbers.bare(text, column.cell)).to_series())
+        number = numbers.parse_number(bare, mark)
+        if column.cell is Cell.MINUTES:
+            number = pl.coalesce(number, numbers.parse_duration(text))
+        if column.cell is not Cell.MONEY:
+            return pl.select(value=_bounded(number, column))
+        before, after = numbers.signs(text)
+        too_exact = bare.str.contains(numbers.THREE_DIGITS_AFTER) & bare.str.contains(mark, literal=True)
+        return pl.select(
+            value=_bounded(number, column),
+            before=before,
+            after=after,
+            is_too_exact=too_exact & (column.name in self.spelling.whole_cents),
+        )
+
+    def _moments(self, text: pl.Series, column: Column) -> pl.DataFrame:
+        """A day or local time is taken as written. A quote's day and an instant take their offset into account."""
+        moments = _in_iso(text)
+        if len(others := (moments["local"].is_null() & text.is_not_null()).arg_true()):
+            reading = self.spelling.moments.get(column.name, dates.Reading())
+            read = [dates.parse_moment(cell, reading) for cell in text[others]]
+            naive = pl.Series([each and each.replace(tzinfo=None) for each in read], dtype=TIME)
+            offset = pl.Series(list(map(_offset, read)), dtype=pl.Int32)
+            moments = moments.with_columns(
+                moments["local"].scatter(others, naive), moments["offset"].scatter(others, offset)
+            )
+        local = pl.when(pl.col("local").dt.year().is_between(1901, 2199)).then("local")
+        instant = (local - pl.duration(minutes=pl.col("offset").fill_null(0))).dt.replace_time_zone("UTC")
+        if column.cell is Cell.INSTANT:
+            value = instant
+        elif column.cell is Cell.LOCAL_TIME:
+            # Filled down in a spreadsheet, hours drift to 00:59:59. Only a day's end is stamped so on purpose.
+            is_short = (local.dt.second() == 59) & (local.dt.minute() % 5 == 4)
+            drifts = (is_short & (local.dt.time() != time(23, 59, 59))).any()
+            value = pl.when(drifts, is_short).then(local + pl.duration(seconds=1)).otherwise(local)
+        elif column.cell is Cell.SEEN_DAY:
+            here = instant.dt.convert_time_zone(str(self.zone)).dt.date()
+            value = pl.when(pl.col("offset").is_null()).then(local.dt.date()).otherwise(here)
+        else:
+            value = local.dt.date()
+        return moments.select("offset", value=value, is_midnight=local == local.dt.truncate("1d"))
+
+
+def missing(column: Column) -> pl.Expr:
+    """The values of a column that the sheet lacks."""
+    return pl.lit(None, TYPES.get(column.cell, pl.String)).alias(column.name)
+
+
+def _in_iso(text: pl.Series) -> pl.DataFrame:
+    """The cells in ISO's form, a column at a time: a log may have a million distinct ones."""
+    day, clock, second, zone = (pl.col(str(group)) for group in range(1, 5))
+    written = pl.concat_str(day, pl.lit(" "), clock.fill_null("00:00"), second.fill_null(":00"))
+    size = 60 * zone.str.slice(1, 2).cast(pl.Int32, strict=False) + zone.str.slice(4).cast(pl.Int32, strict=False)
+    return (
+        text.str.extract_groups(dates.ISO)
+        .struct.unnest()
+        .select(
+            local=written.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False),
+            offset=pl.when(zone == "Z").then(0).when(zone.str.starts_with("-")).then(-size).otherwise(size),
+        )
+    )
+
+
+def _offset(moment: datetime | None) -> int | None:
+    offset = moment.utcoffset() if moment else None
+    return None if offset is None else round(offset.total_seconds() / 60)
+
+
+def _each(text: pl.Series, parse: Callable[[str], Any], dtype: pl.DataType) -> pl.Series:
+    return pl.Series([None if cell is None else parse(cell) for cell in text], dtype=dtype)
 
 
 def _bounded(number: pl.Expr, column: Column) -> pl.Expr:
     return pl.when(number.is_between(0 if column.cell is Cell.COUNT else -LARGEST, LARGEST)).then(number)
 
 
-@lru_cache(1 << 16)
 def _name(text: str) -> str | None:
-    if text.startswith(("'=", "'+", "'-", "'@")):  # as `writing` guards it from spreadsheets
-        text = text[1:]
-    name = " ".join(unicodedata.normalize("NFC", text).split())
-    return name if len(name) <= 200 and "\0" not in name else None
+    if len(text) > 400:
+        return None
+    name = visible(text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text)  # as `writing` guards it
+    return name if 0 < len(name) <= 200 and "\0" not in name else None

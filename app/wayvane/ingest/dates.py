@@ -1,127 +1,134 @@
-"""Dates and times in the spellings that people and spreadsheets use."""
+"""Dates, periods and timestamps, each under a given reading. `spelling` chooses the reading."""
 
 import re
-from collections.abc import Collection
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 from functools import lru_cache
+from typing import NamedTuple
 
-from wayvane.errors import Invalid
-from wayvane.ingest.options import DateOrder
+from wayvane.ingest import clocks
+from wayvane.ingest.options import ClockStyle, DateOrder, PeriodUnit
+from wayvane.ingest.sheets import EXACT
 
 ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
-UNORDERED = r"^(\d{1,2})([-/.] ?| )(\d{1,2})(?:[-/.] ?| )(\d{4}|\d{2})\b"
+UNITS: tuple[PeriodUnit, ...] = ("month", "week", "quarter", "year")
+EXCEL_EPOCH, FIRST_SERIAL = datetime(1899, 12, 30), 25_569
+"""Five digits are a day since the epoch only from 1970 on. Below that lie periods such as 20261."""
+
+ISO = r"^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:[.,]\d+)?\s*(Z|[+-]\d\d:\d\d)?)?$"
+UNORDERED = re.compile(r"(\d{1,2})(?:[-/.] ?| )(\d{1,2})(?:[-/.] ?| )(\d{4}|\d{1,2})\.?")
 """A date that does not say which of its numbers is the day."""
-EXCEL_EPOCH = datetime(1899, 12, 30)
-
-_RESPELLINGS = [
-    (re.compile(pattern, re.IGNORECASE), spelling)
-    for pattern, spelling in {
-        r"\.0+$": "",
-        r"(?<=\d)[年月](?=\d)": "-",
-        r"[日号]": " ",
-        r"(?<=\d)[年月]": "",
-        r"\s*(?:GMT|UTC)(?=[+-])": "",
-        r"^(\d{4})[ /.](\d{1,2})[ /.](\d{1,2})\b": r"\1-\2-\3",
-        r"^(\d{4}-\d{1,2}-\d{1,2})\s+(\d{1,2})$": r"\1 \2:00",
-    }.items()
-]
-_PERIODS = [
-    (re.compile(pattern, re.IGNORECASE), year, month)
-    for pattern, year, month in (
-        (r"(\d{4})[-/. M]?(\d{1,2})", 1, 2),
-        (r"(\d{1,2})[-/.](\d{4})", 2, 1),
-    )
-]
+NUMBERED = re.compile(r"(?P<year>\d{4})(?P<mark>[-/. ]?)(?P<n>\d{1,2})|(?P<first>\d{1,2})[-/. ](?P<last>\d{4})")
+"""A period that does not say what its number counts."""
+_NAMED_PERIODS: dict[str, PeriodUnit] = {
+    r"(?P<y>\d{4})[- ]?(?:Q|第)(?P<n>\d)(?:季度)?|Q(?P<m>\d)[-/ ]?(?P<z>\d{4})": "quarter",
+    r"(?P<y>\d{4})[- ]?(?:W|第)(?P<n>\d\d?)周?|(?:W|KW|week) ?(?P<m>\d\d?)[-/, ]+(?P<z>\d{4})": "week",
+    r"(?P<y>\d{4})[- ]?M(?P<n>\d\d?)|(?P<z>\d{4})年(?P<m>\d\d?)月份?": "month",
+}
+_DAY_AND_TIME = re.compile(
+    r"(\d{1,4}(?:[-/.年] ?| )\d{1,2}(?:[-/.月] ?| )\d{1,4}(?:[日号]|\.(?!\d))?|\d{8}|"
+    r".*?[A-Za-z]{3}.*?\b\d{4}(?![:.]\d))"
+    r"(?:(?:[T ,_]+|(?<=[日号]))(\D?\D?\d.*))?|(.+?)[ ,]+(\d{1,2}:\d\d.*)|(\d{8})(\d{4}|\d{6})"
+)
+_ZONE = re.compile(r"\s*(?:(Z|UTC|GMT)|(?:UTC|GMT)?([+-])(0?\d|1[0-4]):?([0-5]\d)?)$")
 
 
-def settle_order(dates: Collection[str], usual: DateOrder | None, where: str) -> DateOrder:
-    """The order under which most of these `UNORDERED` dates exist. Orders that tie must agree on every date."""
-    readings = {order: [parse_moment(text, order, False) for text in dates] for order in ORDERS}
-    failures = {order: moments.count(None) for order, moments in readings.items()}
-    best = [order for order in ORDERS if failures[order] == min(failures.values())]
-    if "dmy" in best and all("." in text for text in dates):
-        return "dmy"
-    if usual in best and not any(re.search(r"\b0", text) for text in dates):  # zeros: a spreadsheet has respelled it
-        return usual
-    for text, *moments in zip(dates, *(readings[order] for order in best), strict=True):
-        if len(set(moments) - {None}) > 1:
-            ways = " or ".join(f"{m:%d %B %Y} (--date-order {o})" for o, m in zip(best, moments, strict=True) if m)
-            raise Invalid(f"In {where}, {text!r} could be {ways}, and no other date settles it.")
-    return best[0]
+class Reading(NamedTuple):
+    order: DateOrder = "dmy"
+    unit: PeriodUnit | None = None
+    """None if the column holds no periods. A period stands for its first day."""
+    clock: ClockStyle = "hours"
+
+
+def split(text: str) -> tuple[str, str]:
+    """A timestamp's day and its time of day, which may be empty."""
+    text = text.replace(EXACT, "")
+    found = _DAY_AND_TIME.fullmatch(text)
+    if found and found[5]:
+        return found[5], ":".join(re.findall(r"\d\d", found[6]))
+    return (found[1] or found[3], found[2] or found[4] or "") if found else (text, "")
+
+
+def rank_of_length(text: str) -> int | None:
+    """From how it is written: 0 for a day or a time, 1 for a week or month, 2 for a quarter and 3 for a year."""
+    day = split(text)[0]
+    if parse_day(day, "dmy", None) or parse_day(day, "mdy", None) or parse_day(day, "ymd", None):
+        return 0
+    if not any(parse_day(day, "dmy", unit) for unit in UNITS):
+        return None
+    return 3 if re.fullmatch(r"\d{4}(\.0+|年)?", day) else 2 if re.search("[Qq季]", day) else 1
+
+
+def parse_moment(text: str, reading: Reading) -> datetime | None:
+    if found := re.fullmatch(rf"{EXACT}?(\d{{5}}(?:[.,]\d+)?|\d{{9,10}}(?:\.\d+)?|1\d{{12}})", text):
+        number = float(found[1].replace(",", "."))
+        if number > 1e8:
+            moment = datetime.fromtimestamp(int(number / 1000 if number > 1e11 else number), UTC)
+            return moment if moment.timestamp() % clocks.DAY else moment.replace(tzinfo=None)  # as pandas writes dates
+        if number >= FIRST_SERIAL:
+            return EXCEL_EPOCH + timedelta(seconds=round(number * clocks.DAY))
+    written, time = split(text)
+    if (day := parse_day(written, reading.order, reading.unit)) is None:
+        return None
+    zone = None
+    if found := _ZONE.search(time):  # a zone's name is refused: CST is Chicago's and China's
+        offset = timedelta(hours=int(found[3] or 0), minutes=int(found[4] or 0))
+        zone, time = timezone(-offset if found[2] == "-" else offset), time[: found.start()]
+    if re.fullmatch(r"\d{6}", time):
+        time = ":".join(re.findall(r"\d\d", time))
+    seconds = clocks.seconds_of(time, reading.clock) if time else 0
+    return None if seconds is None else datetime(day.year, day.month, day.day, tzinfo=zone) + timedelta(seconds=seconds)
 
 
 @lru_cache(1 << 16)
-def parse_moment(text: str, order: DateOrder, periods: bool) -> datetime | None:
-    """With `periods`, a year, quarter or month stands for its first day."""
-    try:
-        moment = _parse(text, order, periods)
-    except (ValueError, OverflowError):
-        return None
-    return moment if 1900 <= moment.year < 2200 else None
-
-
-def _parse(text: str, order: DateOrder, periods: bool) -> datetime:
-    if len(text) >= 8 and not re.fullmatch(r"\d{9,}(\.\d+)?", text):
-        with suppress(ValueError):
-            return datetime.fromisoformat(text)
-    for pattern, spelling in _RESPELLINGS:
-        text = pattern.sub(spelling, text).strip()
-    if re.fullmatch(r"\d{5}(\.\d+)?", text):
-        return EXCEL_EPOCH + timedelta(seconds=round(float(text) * 86_400))
-    if re.fullmatch(r"\d{10}|\d{13}", text):
-        moment = datetime.fromtimestamp(int(text[:10]), UTC)
-        return moment if int(text[:10]) % 86_400 else moment.replace(tzinfo=None)  # pandas writes plain dates so
-    if found := re.match(UNORDERED, text):
-        parts = dict(zip(order, (found[1], found[3], found[4]), strict=True))
-        year = datetime.strptime(parts["y"], "%Y" if len(parts["y"]) == 4 else "%y").year
-        day = datetime(year, int(parts["m"]), int(parts["d"]))
-        return _parse(f"{day:%Y-%m-%d}{text[found.end() :]}", order, periods)
-    if periods and (start := _period(text)):
-        return start
-    if re.match(r"\d{4}-(1[3-9]|[2-9]\d)", text) or re.fullmatch(r"\d{1,7}", text):
-        raise ValueError(text)  # dateutil would guess another order
-    return _spelled_out(text, periods)
-
-
-def _period(text: str) -> datetime | None:
-    if re.fullmatch(r"\d{4}", text):
-        return datetime(int(text), 1, 1)
-    if found := re.fullmatch(r"(?P<y>\d{4})?[- ]?Q(?P<q>[1-4])(?(y)|[- ]?(?P<after>\d{4}))", text, re.IGNORECASE):
-        return datetime(int(found["y"] or found["after"]), 3 * int(found["q"]) - 2, 1)
-    if re.fullmatch(r"[A-Za-z]{3}-\d\d", text):
-        return datetime.strptime(text, "%b-%y")
-    for pattern, year, month in _PERIODS:
-        if found := pattern.fullmatch(text):
-            return datetime(int(found[year]), int(found[month]), 1)
+def parse_day(text: str, order: DateOrder, unit: PeriodUnit | None) -> date | None:
+    with suppress(ValueError, OverflowError):
+        day = (_period(text, unit) if unit else None) or _day(text, order, unit)
+        return day if 1900 < day.year < 2200 else None
     return None
 
 
-def _spelled_out(text: str, periods: bool) -> datetime:
-    """dateutil fills what is missing from a default, so two defaults show whether anything was."""
+def _day(text: str, order: DateOrder, unit: PeriodUnit | None) -> date:
+    text = re.sub(r"(?<=\d{8})\.0+$", "", text)
+    if found := re.fullmatch(r"(\d{4})(?:[-/.年] ?| )(\d\d?)(?:[-/.月] ?| )(\d\d?)[日号.]?|(\d{4})(\d\d)(\d\d)", text):
+        return date(*map(int, filter(None, found.groups())))
+    if found := UNORDERED.fullmatch(text):
+        parts = dict(zip(order, found.groups(), strict=True))
+        year = datetime.strptime(parts["y"], "%Y" if len(parts["y"]) == 4 else "%y").year
+        return date(year, int(parts["m"]), int(parts["d"]))
+    if re.fullmatch(r"\d{4}-W\d\d-\d", text):
+        return date.fromisoformat(text)
+    if not re.search("[A-Za-z]{3}", text):
+        raise ValueError(text)
     from dateutil import parser
 
-    defaults = datetime(2000, 1, 1), datetime(2004, 3, 1 if periods else 2)
-    one, other = (parser.parse(text, default=default, tzinfos=_offset) for default in defaults)
-    if one != other:
+    # dateutil fills what is missing from a default, so two defaults show whether anything was.
+    defaults = datetime(2000, 1, 1), datetime(2004, 3, 1 if unit else 2, 1)
+    one, other = (parser.parse(text, default=default, yearfirst=False, ignoretz=True) for default in defaults)
+    if one.date() != other.date() or one.time() == other.time():
         raise ValueError(text)
-    return one
+    return one.date()
 
 
-def _offset(name: str | None, seconds: int | None) -> int | None:
-    if name and seconds is None:
-        raise ValueError(name)  # CST is Chicago's zone and China's
-    return seconds
+def _period(text: str, unit: PeriodUnit) -> date | None:
+    if found := re.fullmatch(r"(\d{4})(?:\.0+|年|[-/](\d{4}))?", text):
+        return date(int(found[1]), 1, 1) if int(found[2] or int(found[1]) + 1) == int(found[1]) + 1 else None
+    if re.fullmatch(r"[A-Za-z]{3}[- ]\d\d", text):
+        return datetime.strptime(text.replace(" ", "-"), "%b-%y").date()
+    if found := NUMBERED.fullmatch(re.sub(r"(?<=\d{5})\.0+$", "", text)):
+        return _start(int(found["year"] or found["last"]), int(found["n"] or found["first"]), unit)
+    for pattern, named in _NAMED_PERIODS.items():
+        if found := re.fullmatch(pattern, text.replace("年第", "第"), re.IGNORECASE):
+            with suppress(ValueError):
+                return _start(int(found["y"] or found["z"]), int(found["n"] or found["m"]), named)
+    return None
 
 
-def parse_clock(text: str) -> str | None:
-    """As `HH:MM`, up to 24:00. `730`, `0730` and `730.0` are 07:30."""
-    found = re.fullmatch(r"(\d{0,2}?)(\d{1,2})(?:\.0+)?()", text) or re.fullmatch(
-        r"(?:\d{4}-\d\d-\d\d[T ])?(\d{1,2})[:.h](\d\d)(?::\d\d(?:\.\d+)?)?\s*(?:([ap])\.?m\.?)?", text, re.IGNORECASE
-    )
-    if not found:
-        return None
-    hours, minutes = int(found[1] or 0), int(found[2])
-    if found[3]:
-        hours = hours % 12 + 12 * (found[3] in "pP")
-    return f"{hours:02}:{minutes:02}" if minutes < 60 and hours * 60 + minutes <= 1440 else None
+def _start(year: int, number: int, unit: PeriodUnit) -> date:
+    if unit == "week":
+        return date.fromisocalendar(year, number, 1)
+    if unit == "year":  # such as 2008-09
+        if number != (year + 1) % 100:
+            raise ValueError(number)
+        return date(year, 1, 1)
+    return date(year, 3 * number - 2 if unit == "quarter" else number, 1)

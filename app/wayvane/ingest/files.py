@@ -22,6 +22,7 @@ SUFFIXES = {".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx", ".xls", ".json",
 DEEPEST = 3
 MOST_MEMBERS = 10_000
 BLOCK = 1 << 20
+NOT_A_TABLE = "is not a CSV, Parquet, xlsx or JSON file"
 
 
 class File(NamedTuple):

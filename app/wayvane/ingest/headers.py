@@ -1,31 +1,58 @@
 """Which of a sheet's columns are which of ours."""
 
+import difflib
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import polars as pl
-
 from wayvane.errors import Invalid
-from wayvane.ingest import wide
-from wayvane.ingest.kind import Column, Kind, Layout
-from wayvane.ingest.options import ReadOptions, pairs
-from wayvane.ingest.sheets import ROW, SPILL, Recognise, Sheet
+from wayvane.ingest import currencies
+from wayvane.ingest.kind import MOMENTS, Cell, Column, Kind, Layout
+from wayvane.ingest.options import ReadOptions, choice, pairs
+from wayvane.ingest.sheets import Recognise, Sheet
+
+NOTE = re.compile(r"\s*[(\[\uff08]([^()\[\]]*)[)\]\uff09]\s*$")
+HARMLESS_NOTE = re.compile(r"(?i)[dmytjw./ -]{6,}( hh:mm)?|hh[:.]?mm|min(ute)?s?|local( time)?|分钟|人次?|笔")
+"""One that changes no unit, as `(km)` or `(thousands)` would."""
+DATE_PARTS = {"year", "quarter", "month", "week", "day", "weekday", "dayofweek", "hour", "年", "月", "日", "星期"}
 
 
 @dataclass(frozen=True)
 class Matched:
-    rows: pl.LazyFrame
-    """The unparsed cells under our names, with `ROW` and `SPILL`."""
     columns: tuple[Column, ...]
-    sources: dict[str, str]
-    """Where each column that was found comes from, in the file's words."""
+    places: dict[str, list[int]]
+    """Of each column that the sheet has. A date may be split over several."""
+    constants: dict[str, str]
+    labels: dict[int, str]
+    """In a wide table, the headers that are values."""
+    spread: Sequence[str]
+    """In a wide table, the columns that those headers and their cells stand for."""
+    unused: dict[int, str]
+    """The headers that are none of ours, other than those that the user chose to ignore."""
+    headers: dict[str, str]
     layout: Layout | None
+
+    @property
+    def found(self) -> list[Column]:
+        return [column for column in self.columns if column.name in self.sources]
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """Where each column that was found comes from, in the file's words."""
+        sources = self.headers | dict(zip(self.spread, ("the other headers", "the cells under them"), strict=False))
+        for name, value in self.constants.items():
+            sources[name] = f"{sources[name]}, else {value}" if name in sources else f"always {value}"
+        return sources
 
 
 def plain(header: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+def currency_in(header: str) -> str | None:
+    """As in `Price (EUR)`."""
+    return note[1] if (note := NOTE.search(header)) and currencies.is_sign(note[1]) else None
 
 
 def recogniser(kind: Kind, options: ReadOptions) -> Recognise:
@@ -35,102 +62,126 @@ def recogniser(kind: Kind, options: ReadOptions) -> Recognise:
     publishers = " ".join(name for layout in kind.layouts for name in layout.headers.values())
     mapped = [part for _, header in pairs(options.column) for part in (header, *header.split("+"))]
     known = {plain(name) for name in [*f"{ours} {publishers}".replace("+", " ").split(), *mapped]} - {""}
-    return lambda cells: len(known.intersection(map(plain, cells)))
+    return lambda cells: len(known.intersection(name for cell in cells for name in _names(cell)))
 
 
 def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
     mapped, constants = dict(pairs(options.column)), dict(pairs(options.set))
     names = [column.name for column in kind.columns]
-    for name in [*mapped, *constants, *dict(pairs(options.exclude))]:
+    for name in [*mapped, *constants]:
         if name not in names:
             raise Invalid(f"{name!r} is not a column of {kind.name}. Its columns are: {', '.join(names)}.")
     if options.wide and options.wide not in kind.wide:
-        raise Invalid(f"For {kind.name}, --wide takes {' or '.join(kind.wide) or 'no column'}.")
+        raise Invalid(
+            f"For {kind.name}, {options.spell('wide', 'NAME')} takes {' or '.join(kind.wide) or 'no column'}."
+        )
 
-    headers = [plain(header) for header in sheet.header]
+    lower, ignored = sheet.subheader or [""] * len(sheet.header), set(map(plain, options.ignore))
+    free = {n: [*_names(header), *_names(lower[n])] for n, header in enumerate(sheet.header)}
+    free = {place: its for place, its in free.items() if ignored.isdisjoint(its)}
+    headers = {name for its in free.values() for name in its}
     layout = next((each for each in kind.layouts if all(plain(mark) in headers for mark in each.marks.split())), None)
-    columns = kind.columns + (layout.extra if layout else ())
-    spread = [options.wide, *kind.counts] if options.wide else []
-    places: dict[str, list[int]] = {}
+    columns, spread = (
+        kind.columns + (layout.extra if layout else ()),
+        [options.wide, kind.counts[0]] if options.wide else [],
+    )
+    places = {name: _find(sheet, free, [[header], header.split("+")]) for name, header in mapped.items()}
+    if absent := [mapped[name] for name, found in places.items() if not found]:
+        raise Invalid(f"{sheet.name} has no column {absent[0]!r}. {_listing(sheet, options)}")
     for column in columns:
-        if column.name in mapped:
-            places[column.name] = _find(sheet, headers, [[mapped[column.name]], mapped[column.name].split("+")])
-            if not places[column.name]:
-                raise Invalid(f"{sheet.name} has no column {mapped[column.name]!r}. {_listing(sheet)}")
-    for column in columns:
+        free = {place: its for place, its in free.items() if not any(place in taken for taken in places.values())}
         if column.name in places or column.name in spread:
             continue
         if options.wide and len(kind.wide) > 1:
-            found = [0] if column.name in kind.wide else []
+            found = [0] if column.name in kind.wide else _find(sheet, free, [[column.name]])
         else:
             usual = f"{layout.headers.get(column.name, '') if layout else ''} {column.name} {column.aliases}"
-            free = ["" if any(n in taken for taken in places.values()) else h for n, h in enumerate(headers)]
             found = _find(sheet, free, [name.split("+") for name in usual.split()])
         if found:
             places[column.name] = found
 
-    missing = [c.name for c in columns if c.required and c.name not in [*places, *constants, *spread]]
-    if missing:
-        raise Invalid(_lacks(sheet, kind, missing, recognised=len(places) > 0))
-    sources = {name: " + ".join(sheet.header[n] or f"no. {n + 1}" for n in found) for name, found in places.items()}
-    cells = {name: _joined(found) for name, found in places.items()}
-    for name, value in constants.items():
-        # A constant fills gaps but never overrules a file: that would pool two currencies, say.
-        given = cells.get(name, pl.lit(None)).cast(pl.String).str.strip_chars()
-        cells[name] = pl.coalesce(pl.when(given != "").then(given), pl.lit(value))
-        sources[name] = f"{sources[name]}, else {value}" if name in sources else f"always {value}"
-
-    rows = sheet.rows if sheet.separator else sheet.rows.with_columns(pl.lit(None, pl.String).alias(SPILL))
-    used = [str(n) for found in places.values() for n in found]
-    if options.wide:
-        labels = {str(n): header for n, header in enumerate(sheet.header) if header and str(n) not in used}
-        if not labels:
-            raise Invalid(f"{sheet.name} has no columns left for --wide. {_listing(sheet)}")
-        if len(kind.wide) > 1:
-            rows, labels = wide.without_totals(rows, labels, used[-1])
-        rows = wide.lengthened(rows, labels, used)
-        cells |= dict(zip(spread, (pl.col("variable"), pl.col("value")), strict=True))
-        sources |= dict(zip(spread, ("the other headers", "the cells under them"), strict=True))
-        used = ["value"]
-    schema = rows.collect_schema()
-    filled = (pl.col(n).str.contains(r"\S") if schema[n] == pl.String else pl.col(n).is_not_null() for n in used)
-    return Matched(rows.filter(pl.any_horizontal(False, *filled)).select(ROW, SPILL, **cells), columns, sources, layout)
+    written = {name: " + ".join(title(sheet, n) for n in found) for name, found in places.items()}
+    stated = (currency_in(written.get(column.name, "")) for column in columns if column.cell is Cell.MONEY)
+    if len(codes := currencies.codes_of(next(filter(None, stated), "")) - {""}) == 1 and "currency" in names:
+        constants.setdefault("currency", codes.pop())
+    if missing := [c.name for c in columns if c.required and c.name not in [*places, *constants, *spread]]:
+        raise _lacks(sheet, kind, options, missing, recognised=len(places) > 0)
+    unused = {n: sheet.header[n] for n in free if not any(n in taken for taken in places.values())}
+    labels = _labels(sheet, options, unused) if options.wide else {}
+    unused = {place: header for place, header in unused.items() if place not in labels}
+    if kind.decisive is not None:
+        _refuse_decisive(sheet, kind, options, unused, [c for c in columns if c.name not in [*places, *constants]])
+    return Matched(columns, places, constants, labels, spread, unused, written, layout)
 
 
-def _find(sheet: Sheet, headers: list[str], candidates: Sequence[Sequence[str]]) -> list[int]:
-    """The places of the first candidate whose parts are all there."""
+def title(sheet: Sheet, place: int) -> str:
+    return sheet.header[place] or f"no. {place + 1}"
+
+
+def _names(header: str) -> list[str]:
+    """What a header may be matched by."""
+    note = NOTE.search(header)
+    is_harmless = note and (HARMLESS_NOTE.fullmatch(note[1]) or currencies.is_sign(note[1]))
+    return [name for name in (plain(header), plain(NOTE.sub("", header)) if is_harmless else "") if name]
+
+
+def _find(sheet: Sheet, free: dict[int, list[str]], candidates: Sequence[Sequence[str]]) -> list[int]:
+    """The places of the first candidate whose parts are all there. A whole header goes before a part of one."""
     for candidate in candidates:
-        parts = [plain(part) for part in candidate]
-        if all(part and part in headers for part in parts):
-            if twice := [name for name, part in zip(candidate, parts, strict=True) if headers.count(part) > 1]:
+        found = [
+            [n for n, names in free.items() if names[:1] == [part]] or [n for n, names in free.items() if part in names]
+            for part in map(plain, candidate)
+        ]
+        if all(found):
+            if twice := [name for name, places in zip(candidate, found, strict=True) if len(places) > 1]:
                 raise Invalid(f"{sheet.name} has two columns called {twice[0]!r}. Rename or remove one.")
-            return [headers.index(part) for part in parts]
+            return [places[0] for places in found]
     return []
 
 
-def _joined(places: list[int]) -> pl.Expr:
-    if len(places) == 1:
-        return pl.col(str(places[0]))
-    # A workbook's date has a time of midnight, and its time of day has a date in 1899.
-    padding = r"\.0+$| 00:00:00(\.0+)?$|^1899-12-3. "
-    parts = (pl.col(str(n)).cast(pl.String).str.strip_chars().str.replace(padding, "") for n in places)
-    return pl.concat_str(parts, separator=" ")
+def _labels(sheet: Sheet, options: ReadOptions, unused: dict[int, str]) -> dict[int, str]:
+    labels = {place: header for place, header in unused.items() if header and plain(header) not in DATE_PARTS}
+    if not labels:
+        raise Invalid(f"{sheet.name} has no columns left to stand for a {options.wide}. {_listing(sheet, options)}")
+    return labels
 
 
-def _lacks(sheet: Sheet, kind: Kind, missing: list[str], recognised: bool) -> str:
-    wanted = ", ".join(missing)
+def _refuse_decisive(
+    sheet: Sheet, kind: Kind, options: ReadOptions, unused: dict[int, str], absent: list[Column]
+) -> None:
+    """In a file of requests, a column that would change the answer is never passed over."""
+    fields = {plain(column.name): column.name for column in absent}
+    dated = [column.name for column in absent if column.cell in MOMENTS or column.name == "as_of"]
+    for header in filter(None, unused.values()):
+        close = [fields[name] for name in difflib.get_close_matches(plain(header), fields, cutoff=0.88)]
+        meant = close or (dated if plain(header) in ("date", "day", "日期") else [])
+        if meant or plain(header) in map(plain, (kind.decisive or "").split()):
+            uses = [choice("column", f"{name}={header}", f"{header} is {name}") for name in meant]
+            ways = [*uses, choice("ignore", header, f"Answer without {header}")]
+            raise Invalid(
+                f"The column {header!r} of {sheet.name} may change the answers, and is no field of {kind.name}. "
+                f"Say {' or '.join(options.spell(way['option'], way['value']) for way in ways)}.",
+                choices=ways,
+            )
+
+
+def _lacks(sheet: Sheet, kind: Kind, options: ReadOptions, missing: list[str], recognised: bool) -> Invalid:
+    wanted, spell = ", ".join(missing), options.spell
     if not recognised and any(re.fullmatch(r"[\d./:-]+", header) for header in sheet.header[:3]):
-        return f"{sheet.name} has no header row. Add one that names the columns: {wanted}."
-    hint = (
-        f" If its headers are the names of each {' or '.join(kind.wide)}, say --wide {kind.wide[-1]}."
-        if kind.wide
-        else ""
+        return Invalid(f"{sheet.name} has no header row. Add one that names the columns: {wanted}.")
+    how = f"Name one with {spell('column', f'{missing[0]}=HEADER')}, or give a constant with "
+    how += f"{spell('set', f'{missing[0]}=VALUE')}."
+    wide = [] if options.wide else [name for name in kind.wide if name in missing]
+    if wide:
+        how += f" If its headers are the names of each {' or '.join(wide)}, say {spell('wide', wide[-1])}."
+    choices = [choice("wide", name, f"Each header names a {name}") for name in wide]
+    choices += [choice("column", f"{missing[0]}={h}", f"{h} is {missing[0]}") for h in sheet.header[:200] if h]
+    return Invalid(
+        f"{sheet.name} has no column for {wanted}. {how} {_listing(sheet, options)}", missing=missing, choices=choices
     )
-    how = f"Name one with --column {missing[0]}=HEADER, or give a constant with --set {missing[0]}=VALUE."
-    return f"{sheet.name} has no column for {wanted}. {how}{hint} {_listing(sheet)}"
 
 
-def _listing(sheet: Sheet) -> str:
+def _listing(sheet: Sheet, options: ReadOptions) -> str:
     listed = ", ".join(header[:40] for header in sheet.header[:40])
-    encoding = f", read as {sheet.encoding} (see --encoding)" if sheet.encoding and not listed.isascii() else ""
-    return f"Its headers are{encoding}: {listed}."
+    guess = f", read as {sheet.encoding} (see {options.spell('encoding', 'NAME')})"
+    return f"Its headers are{guess * (sheet.is_guessed and not listed.isascii())}: {listed}."

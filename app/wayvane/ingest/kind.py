@@ -17,14 +17,22 @@ class Cell(Enum):
     CODE = "a code of at most 200 characters"
     NUMBER = "a number"
     COUNT = "a count"
+    MONEY = "an amount of money"
+    MINUTES = "a number of minutes, or a duration such as 1:20"
     FLAG = "yes or no"
     CLOCK = "a time of day, such as 17:15"
     DAY = "a date"
     SEEN_DAY = "a date or a timestamp"
-    PERIOD = "a date, month, quarter or year"
-    LOCAL_TIME = "a local time, date or month"
+    PERIOD = "a date, week, month, quarter or year"
+    LOCAL_TIME = "a local time, date, week or month"
     INSTANT = "a time"
     ANY = "anything"
+
+
+TEXTS = (Cell.NAME, Cell.CODE)
+NUMBERS = (Cell.NUMBER, Cell.COUNT, Cell.MONEY, Cell.MINUTES)
+PERIODS = (Cell.PERIOD, Cell.LOCAL_TIME)
+MOMENTS = (Cell.DAY, Cell.SEEN_DAY, Cell.INSTANT, *PERIODS)
 
 
 class Column(NamedTuple):
@@ -35,12 +43,24 @@ class Column(NamedTuple):
     required: bool = False
     may_be_empty: bool = False
     """For a required column."""
+    past: bool = False
+    """Whether it dates an observation, and so lies no later than a day from now."""
+    is_place: bool = False
+    """Whether it names the hubs or cities that are counted, among which a total may stand."""
 
 
 class Check(NamedTuple):
     column: str
     cause: str
     fails: pl.Expr
+
+
+class Doubt(NamedTuple):
+    """A warning about rows that are stored all the same."""
+
+    text: str
+    """It follows the number of rows."""
+    holds: pl.Expr
 
 
 @dataclass(frozen=True)
@@ -56,6 +76,7 @@ class Layout:
     extra: tuple[Column, ...] = ()
     convert: Mapping[str, pl.Expr] = field(default_factory=dict)
     """From its units and its `extra` columns to ours. Columns that the user maps or sets are left alone."""
+    doubts: tuple[Doubt, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -63,14 +84,23 @@ class Kind:
     name: str
     columns: tuple[Column, ...]
     checks: tuple[Check, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    values: tuple[str, ...] = ()
+    """A row says nothing unless one of these is filled, after `tidy`."""
     tidy: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone
-    """From parsed rows to the stored columns. It may drop rows that say nothing."""
+    """From parsed rows to the stored columns."""
     export: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone
     """From the stored columns back to `columns`."""
     layouts: tuple[Layout, ...] = ()
     counts: tuple[str, ...] = ()
-    """Values that `--sum` adds up. Without it, rows of one key must agree on them."""
-    added_up: Callable[[pl.DataFrame], pl.Series] | None = None
-    """Given keys that repeat, with their number of `rows`: which are added up unasked."""
+    """Values that can be added up. Unless they are, rows of one key must agree on them."""
+    distinct: tuple[str, ...] = ()
+    """Rows of one key that differ in all of these are two things, and one must not overwrite the other."""
     wide: tuple[str, ...] = ()
     """The columns whose values may stand as headers. With two, such a file is a matrix of one by the other."""
+    decisive: str | None = None
+    """For requests: the headers that would change an answer, and which it has no field for."""
+
+
+TODAY, OFFSET = "#today", "#offset"
+"""Columns that parsed rows also have. The offset of a local time from UTC is in minutes, and often null."""

@@ -1,18 +1,32 @@
-"""Numbers with either decimal mark, thousands separators and currency signs."""
+"""Numbers with either decimal mark and thousands separators; money with its sign; durations."""
 
 import polars as pl
 
-from wayvane.errors import Invalid
+from wayvane.ingest.kind import Cell
 from wayvane.ingest.options import DecimalMark
+from wayvane.ingest.sheets import EXACT
 
-CURRENCY = r"(?:[A-Z]{0,3}\p{Sc}|[A-Z]{3}|zł|Kč|Ft|kr\.?|lei|元|円)"
 OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
+SIGN = r"[\p{L}\p{Sc}]{1,4}\.?"
+MINUTES = r"(?i)\s*(?:min(?:ute)?s?\.?|分钟)$"
+THREE_DIGITS_AFTER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+"""A number that the two marks read differently."""
 
 
-def bare(text: pl.Expr) -> pl.Expr:
-    """Without spaces, apostrophes and a currency."""
-    signless = text.str.replace_all(r"[\s'\u2019]", "").str.replace(r"^\u2212", "-")
-    return signless.str.replace(f"^(-?){CURRENCY}", "$1").str.replace(f"([0-9]){CURRENCY}$", "$1")
+def bare(text: pl.Expr, cell: Cell) -> pl.Expr:
+    """Without its unit, and without spaces or apostrophes between thousands."""
+    text = text.str.replace("^\N{MINUS SIGN}", "-")
+    if cell is Cell.MONEY:
+        text = text.str.replace(rf"^(-?){SIGN}\s*([\d-])", "$1$2").str.replace(rf"(\d)(?:[.,]-)?\s*(?:{SIGN})?$", "$1")
+    if cell is Cell.MINUTES:
+        text = text.str.replace(MINUTES, "")
+    grouped = text.str.contains(r"^[+-]?\d{1,3}(?:[\s'\u2019]\d{3})+(?:[.,]\d*)?$")
+    return pl.when(grouped).then(text.str.replace_all(r"[\s'\u2019]", "")).otherwise(text)
+
+
+def signs(text: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Before and after an amount of money."""
+    return text.str.extract(rf"^-?({SIGN})\s*[\d-]"), text.str.extract(rf"\d(?:[.,]-)?\s*({SIGN})$")
 
 
 def parse_number(text: pl.Expr, decimal: DecimalMark) -> pl.Expr:
@@ -20,35 +34,14 @@ def parse_number(text: pl.Expr, decimal: DecimalMark) -> pl.Expr:
     mark, group = f"[{decimal}]", f"[{OTHER[decimal]}]"
     whole = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}}|\d*)"
     valid = text.str.contains(rf"^[+-]?{whole}(?:{mark}\d*)?(?:[eE][+-]?\d+)?$")
-    return pl.when(valid).then(text.str.replace_all(group, "").str.replace(",", ".").cast(pl.Float64, strict=False))
+    written = pl.when(valid).then(text.str.replace_all(group, "").str.replace(",", "."))
+    exact = pl.when(text.str.starts_with(EXACT)).then(text.str.strip_prefix(EXACT))
+    return pl.coalesce(exact, written).cast(pl.Float64, strict=False)
 
 
-def evidence(text: pl.Expr) -> pl.Expr:
-    """How many cells are numbers under one decimal mark alone, one that two marks read differently, and the signs."""
-    dot, comma = (parse_number(bare(text), mark) for mark in OTHER)
-    return pl.struct(
-        dots=(dot.is_not_null() & comma.is_null()).sum(),
-        commas=(comma.is_not_null() & dot.is_null()).sum(),
-        doubtful=text.filter(dot != comma).first(),
-        signs=text.filter(dot.is_not_null() | comma.is_not_null())
-        .str.extract(CURRENCY, 0)
-        .drop_nulls()
-        .unique()
-        .implode(),
-    )
-
-
-def favoured(dots: int, commas: int) -> DecimalMark | None:
-    return None if dots == commas else "." if dots > commas else ","
-
-
-def settle_mark(doubtful: str | None, is_count: bool, separator: str | None, where: str) -> DecimalMark:
-    """For a file in which no number shows the decimal mark."""
-    if doubtful is None or (is_count and "," in doubtful):
-        return "."
-    if is_count and separator == ";":
-        return ","
-    raise Invalid(
-        f"In {where}, {doubtful!r} could have a decimal mark or a thousands separator, and no other number settles it. "
-        "Name the decimal mark with --decimal . or --decimal ,"
-    )
+def parse_duration(text: pl.Expr) -> pl.Expr:
+    """The minutes in `1:20`. A workbook shows a negative time as one of the evening before, which is left unread."""
+    parts = text.str.extract_groups(r"^(?<sign>[+-]?)(?<hours>\d{1,3}):(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d))?$")
+    hours, minutes, seconds = (parts.struct[name].cast(pl.Float64) for name in ("hours", "minutes", "seconds"))
+    size, sign = 60 * hours + minutes + seconds.fill_null(0) / 60, parts.struct["sign"]
+    return pl.when(sign == "-").then(-size).when((sign == "+") | ~hours.is_between(22, 23)).then(size)

@@ -3,32 +3,29 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
 import polars as pl
-from pydantic import BaseModel
 
 from wayvane.errors import Invalid
-from wayvane.ingest.cells import Spelling
+from wayvane.ingest import asides
+from wayvane.ingest.cells import Parser, missing
+from wayvane.ingest.encodings import confirm_guess
+from wayvane.ingest.faults import FAULT, faults_of
 from wayvane.ingest.files import File
-from wayvane.ingest.headers import Matched, match, recogniser
-from wayvane.ingest.kind import Cell, Check, Kind
-from wayvane.ingest.limits import Limits
+from wayvane.ingest.headers import Matched, match, recogniser, title
+from wayvane.ingest.kind import OFFSET, PERIODS, TODAY, Cell, Doubt, Kind
+from wayvane.ingest.limits import NONE, Limits
 from wayvane.ingest.options import ReadOptions, pairs
-from wayvane.ingest.sheets import ROW, SPILL, Sheet, open_sheet
-
-FAULT = "#fault"
-"""Null, or the `column`, `value` and `cause` of a row's first fault."""
-CHUNK_ROWS = 100_000
-
-
-class Understood(BaseModel):
-    file: str
-    layout: str | None
-    encoding: str | None
-    columns: dict[str, str]
+from wayvane.ingest.report import Understood, Warnings
+from wayvane.ingest.rows import FIRST, LEFT_OUT, PART, Rows
+from wayvane.ingest.sheets import ROW, Sheet, frame_sheet
+from wayvane.ingest.spelling import Speller
+from wayvane.ingest.survey import Survey
+from wayvane.ingest.texts import open_text
+from wayvane_models.training import Progress
 
 
 @dataclass
@@ -37,78 +34,105 @@ class Reader:
     options: ReadOptions
     now: datetime
     scratch: Path
-    limits: Limits
+    limits: Limits = NONE
+    usual_encoding: str | None = None
+    """Of the text files that are not Unicode."""
+    progress: Progress = lambda step, share: None
     understood: list[Understood] = field(default_factory=list)
+    warnings: Warnings = field(default_factory=Warnings)
 
     def read(self, files: Iterable[File]) -> Iterator[tuple[Sheet, pl.DataFrame]]:
         for file in files:
-            with _blamed_on(file.name):
-                sheet = open_sheet(file, recogniser(self.kind, self.options), self.options, self.scratch, self.limits)
-                yield from self.read_sheet(sheet)
+            with self._blamed_on(file.name):
+                yield from self.read_sheet(self._open(file))
 
     def read_sheet(self, sheet: Sheet) -> Iterator[tuple[Sheet, pl.DataFrame]]:
         matched = match(sheet, self.kind, self.options)
-        layout = matched.layout and matched.layout.name
+        rows = Rows(sheet, self.kind, matched, self.options)
+        survey = Survey(matched, (cells.filter(pl.col(LEFT_OUT).is_null()) for cells, _ in rows), sheet.is_guessed)
+        if sheet.is_guessed:
+            confirm_guess(
+                sheet, matched.headers.values(), [survey.foreign_name, *matched.labels.values()], self.options
+            )
+        spelling = Speller(sheet, self.kind, matched, survey, self.options, self.now.date()).spelling()
+        ignored = sorted({place for place, header in matched.unused.items() if header} | rows.idle)
         self.understood.append(
-            Understood(file=sheet.name, layout=layout, encoding=sheet.encoding, columns=matched.sources)
+            Understood(
+                file=sheet.name,
+                layout=matched.layout and matched.layout.name,
+                encoding=sheet.encoding,
+                columns=matched.sources,
+                readings=spelling.settled,
+                ignored_columns=[title(sheet, place) for place in ignored],
+            )
         )
         assert self.now.tzinfo
-        spelling = Spelling.of(sheet, matched, self.options, self.now.tzinfo)
-        for cells in matched.rows.collect_batches(chunk_size=CHUNK_ROWS):
-            for name, value in pairs(self.options.exclude):
-                if name in cells.columns:
-                    cells = cells.remove(
-                        pl.col(name).cast(pl.String).str.strip_chars().str.to_lowercase() == value.lower()
-                    )
-            if len(cells):
-                yield sheet, self._parsed(cells, matched, spelling)
+        for cells, share in rows:
+            parsed = self._parsed(sheet, cells, matched, survey, Parser(spelling, self.now.tzinfo))
+            if share < 1:
+                self.progress("Reading", share)
+            if len(parsed):
+                yield sheet, parsed
 
-    def _parsed(self, cells: pl.DataFrame, matched: Matched, spelling: Spelling) -> pl.DataFrame:
-        values = {ROW: cells[ROW]}
-        checks = [
-            Check(
-                SPILL,
-                "is a cell too many: is a separator in the row not quoted?",
-                pl.lit(cells[SPILL].str.contains(r"\S")),
-            )
-        ]
-        for column in matched.columns:
-            name = column.name
-            if name not in cells.columns:
-                absent = spelling.parse(pl.Series([None], dtype=pl.String), column)[0]
-                values[name] = absent.clear(len(cells))
-                continue
-            values[name], empty = spelling.parse(cells[name], column)
-            checks.append(Check(name, f"is not {column.cell.value}", pl.col(name).is_null() & ~pl.lit(empty)))
-            if column.required and not column.may_be_empty:
-                checks.append(Check(name, "is empty", pl.lit(empty)))
-            if column.cell is Cell.SEEN_DAY:
-                checks.append(Check(name, "is in the future", pl.col(name) > self.now.date() + timedelta(1)))
-        checks += [check for check in self.kind.checks if check.column in cells.columns]
+    def _open(self, file: File) -> Sheet:
+        if file.format == "parquet":
+            return frame_sheet(file.name, pl.scan_parquet(file.path, glob=False))
+        recognise = recogniser(self.kind, self.options)
+        if file.format == "workbook":
+            from wayvane.ingest.workbooks import open_workbook
 
-        rows = pl.DataFrame(values)
-        failed = rows.select(pl.coalesce(pl.when(check.fails).then(n) for n, check in enumerate(checks))).to_series()
-        faults = [pl.lit(None, pl.Struct(dict.fromkeys(("column", "value", "cause"), pl.String)))]
-        for n in failed.drop_nulls().unique():
-            name, cause, _ = checks[n]
-            header = pl.lit(matched.sources.get(name, "after the last"))
-            fault = pl.struct(
-                column=header, value=pl.lit(cells[name]).cast(pl.String).str.head(80), cause=pl.lit(cause)
-            )
-            faults.append(pl.when(pl.lit(failed) == n).then(fault))
-        theirs = dict(pairs(self.options.column + self.options.set))
-        convert = {n: e for n, e in matched.layout.convert.items() if n not in theirs} if matched.layout else {}
-        return rows.with_columns(pl.coalesce(faults).alias(FAULT), **convert)
+            return open_workbook(file, recognise, self.options, self.limits)
+        return open_text(file, recognise, self.options, self.usual_encoding, self.scratch, self.limits)
 
+    def _parsed(
+        self, sheet: Sheet, cells: pl.DataFrame, matched: Matched, survey: Survey, parser: Parser
+    ) -> pl.DataFrame:
+        parsed = {column.name: parser.parse(cells[column.name], column) for column in matched.found}
+        rows = pl.DataFrame(
+            {ROW: cells[ROW], PART: cells[PART], **{name: each["value"] for name, each in parsed.items()}}
+        )
+        absent = (missing(column) for column in matched.columns if column.name not in parsed)
+        rows = rows.with_columns(*absent, pl.lit(self.now.date()).alias(TODAY))
+        rows = rows.with_columns(faults_of(self.kind, matched, cells, parsed, rows, self.now))
+        reasons = asides.reasons(self.kind, matched, survey, cells, rows[FAULT].is_not_null())
+        self._warn_of_asides(sheet, cells, reasons)
+        for column in survey.dated:
+            moments = parsed[column.name]
+            if column.cell is Cell.LOCAL_TIME:
+                rows = rows.with_columns(moments["offset"].alias(OFFSET))
+            if column.cell in (Cell.DAY, *PERIODS) and (moments["offset"] == 0).all(ignore_nulls=False):
+                in_utc = Doubt(
+                    f"{column.name} is in UTC, and is taken as the local time", ~pl.lit(moments["is_midnight"])
+                )
+                self._warn_of(sheet, rows, [in_utc])
+        rows = rows.filter(reasons.is_null())
+        if matched.layout:
+            self._warn_of(sheet, rows, matched.layout.doubts)
+            theirs = dict(pairs(self.options.column + self.options.set))
+            rows = rows.with_columns(**{name: to for name, to in matched.layout.convert.items() if name not in theirs})
+        self._warn_of(sheet, rows, self.kind.doubts)
+        return rows.drop(TODAY)
 
-@contextmanager
-def _blamed_on(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, msgspec.DecodeError, RecursionError) as error:
-        cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
-        if "utf-8" in cause.lower() or "utf8" in cause.lower():
-            cause += ". Name its encoding with --encoding"
-        elif "csv" in cause.lower() or "escaped" in str(error):
-            cause += ". Is a quotation mark left open?"
-        raise Invalid(f"{name} cannot be read: {cause}.") from None
+    def _warn_of(self, sheet: Sheet, rows: pl.DataFrame, doubts: Iterable[Doubt]) -> None:
+        for text, holds in doubts:
+            doubtful = rows.select(pl.col(ROW).filter(holds & pl.col(FAULT).is_null())).to_series()
+            self.warnings.add(text, len(doubtful), f"{sheet.name}, row {doubtful.first()!s}")
+
+    def _warn_of_asides(self, sheet: Sheet, cells: pl.DataFrame, reasons: pl.Series) -> None:
+        for reason in reasons.drop_nulls().unique(maintain_order=True):
+            aside = cells.filter(reasons == reason)
+            words = aside.select(FIRST, *self.kind.wide).cast(pl.String).row(0)
+            label = ", ".join(word[:40] for word in dict.fromkeys(words) if word)
+            self.warnings.add(f"left out {reason}", len(aside), f"{sheet.name}, row {aside[ROW][0]} ({label})")
+
+    @contextmanager
+    def _blamed_on(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, msgspec.DecodeError, RecursionError) as error:
+            cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
+            if "utf-8" in cause.lower() or "utf8" in cause.lower():
+                cause += f". Name its encoding with {self.options.spell('encoding', 'NAME')}"
+            elif "csv" in cause.lower() or "escaped" in str(error):
+                cause += ". Is a quotation mark left open?"
+            raise Invalid(f"{name} cannot be read: {cause}.") from None

@@ -38,3 +38,7 @@ class Selection(BaseModel):
             usable = [field for field in fields if field in SHAPES[kind].series]
             raise Invalid(f"Rows of {kind} have no {strange[0]}. They can be chosen by: {', '.join(usable)}.")
         return given
+
+
+class Export(Selection):
+    set_aside: bool = Field(False, description="In place of the stored rows, those that an upgrade set aside.")

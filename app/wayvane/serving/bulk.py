@@ -11,7 +11,7 @@ import polars as pl
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from wayvane.ingest.reader import FAULT
+from wayvane.ingest.faults import FAULT
 from wayvane.ingest.sheets import ROW
 from wayvane.serving.live import Live
 from wayvane.serving.window import Packed, Stretch, unpacked

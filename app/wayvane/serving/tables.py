@@ -9,9 +9,9 @@ import orjson
 import polars as pl
 
 from wayvane.errors import Invalid, NoModel, Problem
+from wayvane.ingest.faults import FAULT
 from wayvane.ingest.kind import Cell, Column, Kind
 from wayvane.ingest.kinds import KINDS
-from wayvane.ingest.reader import FAULT
 from wayvane.ingest.requests import Requests
 from wayvane.ingest.sheets import ROW
 from wayvane.serving.bulk import answer_in_bulk
@@ -33,9 +33,11 @@ def requests_kind(live: Live, endpoint: Endpoint[Any, Any]) -> Kind:
     for name, field in schema["properties"].items():
         form = field.get("anyOf", [field])[0]
         cell = CELLS.get(form.get("format"), CELLS.get(form.get("type"), Cell.ANY))
-        columns.append(known.get(name, Column(name, cell))._replace(required=name in schema.get("required", ())))
+        column = known.get(name, Column(name, cell))
+        aliases = f"{column.aliases} {endpoint.aliases.get(name, '')}"
+        columns.append(Column(name, column.cell, aliases, required=name in schema.get("required", ())))
     layouts = tuple(type(each)(each.name, each.marks, each.headers, each.date_order) for each in observed.layouts)
-    return Kind(f"{endpoint.name} requests", tuple(columns), layouts=layouts)
+    return Kind(f"{endpoint.name} requests", tuple(columns), layouts=layouts, decisive=endpoint.decisive)
 
 
 def stretches(live: Live, endpoint: Endpoint[Any, Any], sheets: Sequence[Requests]) -> set[Stretch | None]:
@@ -75,7 +77,7 @@ def answers(
 
 def joined(sheets: Sequence[Requests], answers: Sequence[Iterable[pl.DataFrame]]) -> pl.DataFrame:
     tables = []
-    for (_, written), parts in zip(sheets, answers, strict=True):
+    for (_, written, _), parts in zip(sheets, answers, strict=True):
         ours = pl.concat(parts, how="diagonal_relaxed").cast({ROW: pl.UInt32, "error": pl.String})
         ours = ours.sort(ROW, maintain_order=True).select(pl.exclude("error"), "error")
         ours = ours.rename({name: f"answer_{name}" for name in ours.columns if name != ROW and name in written.columns})

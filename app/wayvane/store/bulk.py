@@ -34,7 +34,6 @@ def read(connection: sa.Connection, query: Query, schema: pl.Schema) -> pl.DataF
 def read_parts(connection: sa.Connection, query: Query, schema: pl.Schema, size: int | None) -> Iterator[pl.DataFrame]:
     """At least one part, each of about `size` rows; without a size, only one."""
     plain = _encoded(pl.DataFrame(schema=schema)).schema
-    micros = [pl.col(name) * 1_000_000 for name, dtype in schema.items() if dtype == pl.Datetime]
     on_server = ["parts"] if size and connection.dialect.name == "postgresql" else []
     with closing(connection.connection.cursor(*on_server)) as cursor:
         cursor.execute(str(query.compile(connection, compile_kwargs={"literal_binds": True})))
@@ -43,10 +42,15 @@ def read_parts(connection: sa.Connection, query: Query, schema: pl.Schema, size:
             if rows := cursor.fetchmany(ROWS_PER_FETCH):
                 fetched.append(pl.DataFrame(dict(zip(plain, zip(*rows, strict=True), strict=True)), schema=plain))
             if not rows or (size and len(fetched) * ROWS_PER_FETCH > size):
-                yield pl.concat(fetched, rechunk=True).with_columns(micros).cast(schema)
+                yield _decoded(pl.concat(fetched, rechunk=True), schema)
                 del fetched[1:]
             if not rows:
                 return
+
+
+def of_dicts(rows: list[dict[str, Any]], schema: pl.Schema) -> pl.DataFrame:
+    """From values as a table holds them."""
+    return _decoded(pl.DataFrame(rows, _encoded(schema.to_frame()).schema), schema)
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: pl.DataFrame) -> None:
@@ -77,6 +81,11 @@ def delete(connection: sa.Connection, table: sa.Table, keys: pl.DataFrame) -> No
 
 def _quoted(columns: list[str]) -> list[str]:
     return [f'"{column}"' for column in columns]
+
+
+def _decoded(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    micros = (pl.col(name) * 1_000_000 for name, dtype in schema.items() if dtype == pl.Datetime)
+    return rows.with_columns(micros).cast(schema)
 
 
 def _encoded(rows: pl.DataFrame) -> pl.DataFrame:

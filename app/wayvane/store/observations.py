@@ -11,7 +11,9 @@ import sqlalchemy as sa
 from wayvane.store import bulk, changes
 from wayvane.store.changes import Change, Revision
 from wayvane.store.database import Database
-from wayvane.store.tables import SHAPES, Shape
+from wayvane.store.names import Spellings, having
+from wayvane.store.passes import with_stored_passes
+from wayvane.store.tables import SHAPES, Shape, set_aside
 
 FEW_SERIES, FEW_DAYS = 500, 2
 PART_ROWS = 200_000
@@ -45,6 +47,25 @@ class Observations:
                 if names is None:  # read after the rows, so that none is missing
                     names = self._series(connection, shape).drop("series").cast(pl.Categorical())
                 yield part.hstack(names[part["series"]]).select(shape.schema.names())
+
+    def read_set_aside(
+        self, kind: str, first: date | None, last: date | None, named: Mapping[str, str]
+    ) -> Iterator[pl.DataFrame]:
+        """The same of the rows that a migration set aside, each with its `reason`."""
+        shape, query = (
+            SHAPES[kind],
+            sa.select(*set_aside.c["row", "reason"]).filter_by(kind=kind).order_by(set_aside.c.id),
+        )
+        with self.database.reading() as connection:
+            stored = [row | {"reason": reason} for row, reason in connection.execute(query)]
+        rows = bulk.of_dicts(stored, pl.Schema(shape.schema | {"reason": pl.String()}))
+        yield having(rows, named).filter(
+            pl.col(shape.when).cast(pl.Date).is_between(first or date.min, last or date.max)
+        )
+
+    def count_set_aside(self, kind: str) -> int:
+        with self.database.reading() as connection:
+            return connection.scalar(sa.select(sa.func.count()).where(set_aside.c.kind == kind)) or 0
 
     def span(self, kind: str) -> tuple[date, date] | None:
         """The first and last day that has rows."""
@@ -117,7 +138,11 @@ class Observations:
         shape, counts, days = SHAPES[kind], Counter[str](), list[date]()
         with self.database.writing("observations") as connection:
             series = self._series(connection, shape)
+            spellings = Spellings()
+            for each in (shape, *map(SHAPES.__getitem__, shape.shares_names_with)):
+                spellings.learn(self._series(connection, each), each.named)
             for batch in batches:
+                batch = spellings.unified(batch, shape.named)
                 fresh = batch.select(shape.series).unique().join(series, on=shape.series, how="anti")
                 fresh = fresh.sort(shape.series).with_row_index("series", len(series))
                 bulk.insert(connection, shape.series_table, fresh.rename({"series": "id"}))
@@ -154,8 +179,7 @@ class Observations:
     ) -> list[sa.ColumnElement[bool]]:
         conditions = _within(shape, first, last)
         if named:
-            matches = (pl.col(column).str.to_lowercase() == name.lower() for column, name in named.items())
-            ids = self._series(connection, shape).filter(matches)["series"].to_list()
+            ids = having(self._series(connection, shape), named)["series"].to_list()
             conditions.append(shape.table.c.series.in_(sa.bindparam("ids", ids, literal_execute=True)))
         return conditions
 
@@ -194,9 +218,12 @@ def _merge(
 
     both = rows.join(stored, on=key, suffix=" stored")
     if not replace:
+        filled = [name for name in values if name != "passes"]
         both = both.with_columns(
-            (pl.min_horizontal if name in shape.lowest else pl.coalesce)(name, f"{name} stored") for name in values
+            (pl.min_horizontal if name in shape.lowest else pl.coalesce)(name, f"{name} stored") for name in filled
         )
+    if "passes" in values:
+        both = with_stored_passes(both)
     differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name} stored")) for name in values)
     updated = both.filter(differs).select(rows.columns)
     added = rows.join(stored, on=key, how="anti")

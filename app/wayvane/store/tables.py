@@ -28,6 +28,9 @@ class Shape:
     """Further key columns."""
     lowest: tuple[str, ...] = ()
     """Values of which a second sighting keeps the lower."""
+    named: tuple[str, ...] = ()
+    """The series' columns that hold names, each of which is stored in its first spelling."""
+    shares_names_with: tuple[str, ...] = ()
     whole: tuple[str, ...] = ()
     """An import replaces all rows that share these columns with one of its own."""
     news: str | None = None
@@ -77,6 +80,7 @@ SHAPES = {
             detail={"nights": SHORT, "departure_date": DATE},
             values={"departure_time": TEXT, "price": DOUBLE, "sold_out": FLAG},
             lowest=("price",),
+            named=("origin", "destination", "airline"),
             news="price",
         ),
         Shape(
@@ -100,7 +104,8 @@ SHAPES = {
             time=("timestamp", pl.Datetime("us")),
             series=("hub",),
             group=("hub",),
-            values={"passengers": DOUBLE, "calendars": TEXT},
+            values={"passengers": DOUBLE, "calendars": TEXT, "passes": TEXT},
+            named=("hub",),
             news="passengers",
         ),
         Shape(
@@ -109,6 +114,8 @@ SHAPES = {
             series=("issuer", "city"),
             group=("issuer",),
             values={"transactions": DOUBLE},
+            named=("issuer", "city"),
+            shares_names_with=("card-totals",),
             whole=("period", "issuer"),
             news="period",
         ),
@@ -118,6 +125,8 @@ SHAPES = {
             series=("city",),
             group=("city",),
             values={"issued": DOUBLE, "spent": DOUBLE},
+            named=("city",),
+            shares_names_with=("cards",),
             news="period",
         ),
     )
@@ -133,6 +142,16 @@ changes = sa.Table(
     sa.Column("last_day", sa.Date, nullable=False),
     sa.Column("simulated", sa.Boolean, nullable=False),
     sa.Column("token", sa.BigInteger, nullable=False, server_default="0"),
+)
+
+# The rows that conflicted with others when a migration merged keys. Each is JSON, with its values as they were stored.
+set_aside = sa.Table(
+    "set_aside",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("row", sa.JSON, nullable=False),
 )
 
 versions = sa.Table(

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from wayvane.errors import Problem, invalid_model
-from wayvane.ingest.dates import parse_clock
+from wayvane.ingest.clocks import parse_clock
 
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
 
@@ -32,7 +32,8 @@ def in_range(moment: datetime) -> datetime:
 
 @lru_cache(4096)
 def _clock(text: str) -> str:
-    if clock := parse_clock(text):
+    # A whole number is HHMM, as in US data.
+    if clock := parse_clock(text, "h.mm" if re.fullmatch(r"\d\d?\.\d\d", text) else "hhmm"):
         return clock
     raise ValueError("it must be a local time of day, such as 17:15")
 

@@ -1,7 +1,7 @@
 """The one interface through which training, the registry, serving and the commands see every task."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -70,6 +70,10 @@ class Endpoint(Generic[H, M]):
     """Whether one answer takes a millisecond or so, and may be worked out on the event loop."""
     file: bool = False
     """Whether a file of questions may be sent over HTTP, which suits answers of one row each."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """For a file of requests: other headers of a field, besides those of the observations' column of its name."""
+    decisive: str = ""
+    """The headers that would change an answer, and which no field takes."""
     get: bool = False
     """Whether the question is flat enough to be asked by GET too."""
     cached: bool = False

@@ -57,6 +57,7 @@ def material_for(home: Home, task: Task[Any, Any], setup: Setup, progress: Progr
             if setup.files and kind == task.kinds[0]:
                 read = import_files(home, KINDS[kind], setup.files, setup.reading, progress, into=shelf)
                 notes.append(f"The {kind} came from {len(read.files):,} file(s), less {read.rejected:,} bad row(s).")
+                notes += read.warnings
             else:
                 shelf.write(kind, _stored(home, kind))
         if not shelf.files[task.kinds[0]]:

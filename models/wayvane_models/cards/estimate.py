@@ -1,8 +1,9 @@
 """One period's matrix. Backtests and requests both come through here."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from wayvane_models.cards.history import MOST_CITIES, History
 from wayvane_models.cards.kriging import Kriging
 from wayvane_models.cards.model import BASELINE, BP, GIVEN, KRIGING, CardsModel
 from wayvane_models.cards.ranges import GUESS_ERRORS, LEVELS, rule_of_thumb, widths_at
+from wayvane_models.names import folded
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,19 @@ class Query:
     """The known transactions, by issuer and city of use."""
     tolerance: float = 0.02
     """The largest share by which the two sides' sums may differ."""
+
+    def spelled_as(self, cities: Sequence[str]) -> Self:
+        """With the known cities under their known spellings, and each new one under its first."""
+        spellings = {folded(city): city for city in cities}
+
+        def spelled(city: str) -> str:
+            return spellings.setdefault(folded(city), city)
+
+        issued, spent = ({spelled(city): total for city, total in side.items()} for side in (self.issued, self.spent))
+        cells = {(spelled(issuer), spelled(city)): value for (issuer, city), value in self.cells.items()}
+        if len(issued) + len(spent) + len(cells) < len(self.issued) + len(self.spent) + len(self.cells):
+            raise CardsError("A city is given twice, in two spellings.")
+        return replace(self, issued=issued, spent=spent, cells=cells)
 
 
 @dataclass(frozen=True)
@@ -73,7 +88,7 @@ class Estimate:
 
 def estimate(history: History, query: Query, model: CardsModel | None = None, method: str | None = None) -> Estimate:
     """From the matrices and totals up to the query's period. What the query gives replaces what is stored."""
-    model = model or CardsModel()
+    model, query = model or CardsModel(), query.spelled_as(history.cities)
     period = history.periods.number(query.period) if query.period else int(history.matrix_periods.max(initial=0)) + 1
     past = history.through(period, period)
     matrices = past.matrices()

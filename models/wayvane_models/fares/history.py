@@ -15,6 +15,7 @@ from wayvane_models.fares.keys import day_of, key_of, series_of
 from wayvane_models.fares.quotes import Label, Quotes
 from wayvane_models.fares.records import NO_HOUR, Records
 from wayvane_models.frames import Frame, as_polars
+from wayvane_models.names import folded
 
 LOOKBACK = 70
 """No answer reads a quote from more than this many days before it."""
@@ -72,7 +73,7 @@ class FareHistory:
         self.by_route: dict[tuple[str, str], list[Flight]] = {}
         for flight in self.flights:
             self.by_route.setdefault((flight.origin, flight.destination), []).append(flight)
-        self.places = {place for route in self.by_route for place in route}
+        self.places = {folded(place): place for route in self.by_route for place in route}
         self.days = sorted({day for flight in self.flights for day in flight.days})
 
         named = pl.concat([flights.select("of_route", *Label._fields, id=name) for name in ("series", *GROUPS)])

@@ -11,6 +11,7 @@ import polars as pl
 from wayvane_models.flow.frequency import FlowError, Frequency, frequency_of
 from wayvane_models.flow.series import Series
 from wayvane_models.frames import Frame, as_polars
+from wayvane_models.names import folded
 
 
 class History:
@@ -34,9 +35,10 @@ class History:
         runs = rows["hub"].rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
         self._rows = {hub: slice(end - length, end) for hub, length, end in runs["value", "len", "end"].iter_rows()}
         self.hubs = sorted(self._rows)
+        self._spellings = {folded(hub): hub for hub in self.hubs}
 
     def __contains__(self, hub: str) -> bool:
-        return hub in self._rows
+        return folded(hub) in self._spellings
 
     @property
     def newest(self) -> datetime:
@@ -44,7 +46,7 @@ class History:
 
     def series(self, hub: str, as_of: datetime | None = None) -> Series:
         """What was known of a hub at a moment of its local time. Its calendars are the last that were named."""
-        rows = self._rows[hub]
+        rows = self._rows.get(hub) or self._rows[self._spellings[folded(hub)]]
         if as_of is not None:
             count = int(np.searchsorted(self._times[rows], np.datetime64(as_of), side="right"))
             if not count:

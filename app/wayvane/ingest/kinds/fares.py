@@ -3,6 +3,7 @@
 import polars as pl
 
 from wayvane.ingest.kind import Cell, Check, Column, Kind
+from wayvane.ingest.kinds.flights import codeshares, is_no_flight_number
 from wayvane_models.fare_identity import ONE_WAY, identified
 
 price, sold_out, flight, nights = pl.col("price"), pl.col("sold_out"), pl.col("flight"), pl.col("nights")
@@ -10,7 +11,7 @@ stay = (pl.col("return_date") - pl.col("departure_date")).dt.total_days()
 
 
 def _tidy(rows: pl.DataFrame) -> pl.DataFrame:
-    return identified(rows.with_columns(pl.when(price > 0).then(price)).filter(price.is_not_null() | sold_out))
+    return identified(rows.with_columns(pl.when(price > 0).then(price), pl.when(sold_out | (price > 0)).then(sold_out)))
 
 
 def _export(rows: pl.DataFrame) -> pl.DataFrame:
@@ -41,15 +42,17 @@ FARES = Kind(
             Cell.SEEN_DAY,
             "search_date quote_date query_time observed_at 查询日期 查询时间 采集日期",
             True,
+            past=True,
         ),
         Column("departure_time", Cell.CLOCK, "dep_time 起飞时间 出发时间"),
         Column(
-            "price", Cell.NUMBER, "fare total_fare lowest_price lowest_fare 价格 票价 最低价", True, may_be_empty=True
+            "price", Cell.MONEY, "fare total_fare lowest_price lowest_fare 价格 票价 最低价", True, may_be_empty=True
         ),
         Column("sold_out", Cell.FLAG, "售罄"),
     ),
     checks=(
         Check("price", "is negative", price < 0),
+        is_no_flight_number(),
         Check("currency", "is not a three-letter code, such as EUR", ~pl.col("currency").str.contains("^[A-Z]{3}$")),
         # A day's grace: the traveller's airport may lie west of the service's time zone.
         Check(
@@ -59,6 +62,8 @@ FARES = Kind(
         ),
         Check("return_date", "is not within 999 days after the departure", ~stay.is_between(0, 999)),
     ),
+    doubts=(codeshares("airline"),),
+    values=("price", "sold_out"),
     tidy=_tidy,
     export=_export,
 )

@@ -2,10 +2,13 @@
 
 import polars as pl
 
-from wayvane.ingest.kind import Cell, Check, Column, Kind, Layout
-from wayvane_models.flight_numbers import with_split_flight_numbers
+from wayvane.ingest.kind import TODAY, Cell, Check, Column, Doubt, Kind, Layout
+from wayvane_models.flight_numbers import is_another_airlines, with_split_flight_numbers
 
 CLOCKS = pl.col("sched_dep", "sched_arr")
+DELAYS = ("dep_delay", "arr_delay")
+DAYS_AGO = (pl.col(TODAY) - pl.col("flight_date")).dt.total_days()
+HAS_OUTCOME = pl.any_horizontal(pl.col(DELAYS).is_not_null(), pl.col("cancelled").fill_null(False))
 LONGEST_DELAY = 7 * 1440
 AIRPORT_CODE = "^[A-Z][A-Z0-9]{2,3}$"
 
@@ -22,6 +25,18 @@ BTS = Layout(
         "sched_arr": "CRSArrTime",
     },
     date_order="mdy",
+    extra=(
+        Column("dep_late", Cell.MINUTES, "DEP_DELAY_NEW DepDelayMinutes"),
+        Column("arr_late", Cell.MINUTES, "ARR_DELAY_NEW ArrDelayMinutes"),
+    ),
+    convert={"dep_delay": pl.coalesce("dep_delay", "dep_late"), "arr_delay": pl.coalesce("arr_delay", "arr_late")},
+    doubts=(
+        Doubt(
+            "the delay counts an early flight as 0 minutes late, as DEP_DELAY and ARR_DELAY would not",
+            (pl.col("dep_delay").is_null() & (pl.col("dep_late") == 0))
+            | (pl.col("arr_delay").is_null() & (pl.col("arr_late") == 0)),
+        ),
+    ),
 )
 
 NYCFLIGHTS13 = Layout(
@@ -50,6 +65,17 @@ def is_no_airport(column: str) -> Check:
     return Check(column, "is not an airport code, such as JFK", ~pl.col(column).str.contains(AIRPORT_CODE))
 
 
+def is_no_flight_number() -> Check:
+    return Check("flight_number", "is not a flight number", ~pl.col("flight_number").str.contains(r"\d"))
+
+
+def codeshares(airline: str) -> Doubt:
+    return Doubt(
+        f"the flight number is another airline's than the {airline}, and is stored as that one's",
+        is_another_airlines(airline),
+    )
+
+
 FLIGHTS = Kind(
     "flights",
     (
@@ -61,20 +87,30 @@ FLIGHTS = Kind(
         Column("sched_dep", Cell.CLOCK, "sched_dep_time scheduled_departure std 计划起飞时间 计划起飞", True),
         Column("sched_arr", Cell.CLOCK, "sched_arr_time scheduled_arrival sta 计划到达时间 计划到达", True),
         Column("tail_number", Cell.CODE, "tail_num registration 机尾号 注册号"),
-        Column("dep_delay", Cell.NUMBER, "departure_delay 起飞延误"),
-        Column("arr_delay", Cell.NUMBER, "arrival_delay 到达延误"),
+        Column("dep_delay", Cell.MINUTES, "departure_delay 起飞延误"),
+        Column("arr_delay", Cell.MINUTES, "arrival_delay 到达延误"),
         Column("cancelled", Cell.FLAG, "canceled 取消 是否取消"),
         Column("diverted", Cell.FLAG, "备降 是否备降"),
         Column("distance", Cell.COUNT, "distance_miles miles"),
     ),
     checks=(
+        is_no_flight_number(),
         is_no_airport("origin"),
         is_no_airport("destination"),
+        *(Check(name, "is more than a week, in minutes", pl.col(name).abs() > LONGEST_DELAY) for name in DELAYS),
         *(
-            Check(name, "is more than a week, in minutes", pl.col(name).abs() > LONGEST_DELAY)
-            for name in ("dep_delay", "arr_delay")
+            Check(name, "is the outcome of a flight in the future", pl.col(name).is_not_null() & (DAYS_AGO < -1))
+            for name in DELAYS
         ),
     ),
+    doubts=(
+        codeshares("carrier"),
+        Doubt(
+            "past flights with neither a delay nor a cancellation, in a file where no row has one",
+            (DAYS_AGO > 1) & ~HAS_OUTCOME.any(),
+        ),
+    ),
+    distinct=("sched_dep", "dep_delay"),
     tidy=_tidy,
     export=_export,
     layouts=(BTS, NYCFLIGHTS13),

@@ -25,7 +25,7 @@ WEATHER = Kind(
     "weather",
     (
         Column("airport", Cell.CODE, "station airport_code iata 机场", True),
-        Column("time", Cell.INSTANT, "time_utc timestamp datetime valid", True),
+        Column("time", Cell.INSTANT, "time_utc timestamp datetime valid", True, past=True),
         Column("temp_c", Cell.NUMBER, "temperature_c 气温 温度"),
         Column("dewpoint_c", Cell.NUMBER, "露点"),
         Column("wind_kt", Cell.NUMBER, "wind_speed_kt wind_knots"),
@@ -34,5 +34,6 @@ WEATHER = Kind(
         Column("visibility_km", Cell.NUMBER, "vis_km"),
     ),
     checks=(is_no_airport("airport"),),
+    values=("temp_c", "dewpoint_c", "wind_kt", "gust_kt", "precip_mm", "visibility_km"),
     layouts=(NYCFLIGHTS13,),
 )

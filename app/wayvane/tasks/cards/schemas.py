@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from wayvane.tasks.schemas import Answer, Count, Day, Name, Question, month_as_day
 from wayvane_models.cards.history import MOST_CITIES
 from wayvane_models.cards.ranges import LEVELS
+from wayvane_models.names import folded
 
 ByCity = Annotated[dict[Name, Count], Field(max_length=MOST_CITIES, fail_fast=True)]
 Matrix = list[list[float]]
@@ -25,7 +26,7 @@ class BaseMatrix(BaseModel):
     @model_validator(mode="after")
     def _square(self) -> Self:
         count = len(self.cities)
-        if len(set(self.cities)) < count:
+        if len(set(map(folded, self.cities))) < count:
             raise ValueError("a city is named twice")
         if len(self.transactions) != count or any(len(row) != count for row in self.transactions):
             raise ValueError(f"{count} cities need {count} rows of {count} numbers")

@@ -44,6 +44,8 @@ TASK = Task(
                 "lead_minutes": 120,
                 "explain": True,
             },
+            aliases={"lead_minutes": "lead"},
+            decisive="lead_hours estimated_dep etd",
             file=True,
             get=True,
         ),

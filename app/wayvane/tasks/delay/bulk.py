@@ -11,13 +11,14 @@ from wayvane_models.delay.flights import records_of_frame
 from wayvane_models.delay.grading import Grades
 from wayvane_models.delay.model import PRIOR
 from wayvane_models.delay.units import Ints, to_minutes
+from wayvane_models.flight_numbers import with_split_flight_numbers
 
 
 def respond_in_bulk(questions: pl.DataFrame, context: DelayContext) -> pl.DataFrame:
     """Leaves out the rows that need words of their own: those with a fault, and those that ask for reasons."""
     plain = (pl.col("as_of").is_null() | pl.col("lead_minutes").is_null()) & pl.col("explain").ne_missing(True)
     answers = []
-    for (name,), group in questions.filter(plain).group_by("method"):
+    for (name,), group in with_split_flight_numbers(questions.filter(plain), "carrier").group_by("method"):
         try:
             answers.append(_answers(group, trained_method(name, context.trained()), context))
         except Invalid:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from wayvane.ingest.kinds.flights import AIRPORT_CODE, LONGEST_DELAY
 from wayvane.tasks.schemas import Answer, Clock, Day, Name, Question, in_range
-from wayvane_models.flight_numbers import split_flight_number
+from wayvane_models.flight_numbers import owner, split_flight_number
 
 LONGEST_LEAD = 400 * 1440
 
@@ -19,10 +19,6 @@ def _airport(text: str) -> str:
     if not re.fullmatch(AIRPORT_CODE, text.upper()):
         raise ValueError("it must be an airport code, such as JFK")
     return text.upper()
-
-
-def _number(text: str) -> str:
-    return split_flight_number(text)[1]
 
 
 def _instant(moment: datetime) -> datetime:
@@ -42,7 +38,7 @@ class DelayQuestion(Question):
 
     flight_date: Day = Field(description="The local date of the scheduled departure.")
     carrier: Code
-    flight_number: Annotated[Name, AfterValidator(_number)]
+    flight_number: Name
     origin: Airport | None = None
     destination: Airport | None = None
     sched_dep: Clock | None = Field(None, description="Local time at the origin, as `HH:MM` or `HHMM`.")
@@ -60,9 +56,12 @@ class DelayQuestion(Question):
     explain: bool = Field(False, description="Whether to give `reasons`.")
 
     @model_validator(mode="after")
-    def _one_moment(self) -> Self:
+    def _settled(self) -> Self:
         if self.as_of is not None and self.lead_minutes is not None:
             raise ValueError("give as_of or lead_minutes, not both")
+        prefix, number = split_flight_number(self.flight_number)
+        if number != self.flight_number:
+            self.carrier, self.flight_number = owner(self.carrier, prefix) or self.carrier, number
         return self
 
 

@@ -11,7 +11,7 @@ from wayvane.errors import Invalid, Problem
 from wayvane.tasks.fares.advice_schemas import AdviceAnswer, AdviceRequest
 from wayvane.tasks.fares.models import FareContext
 from wayvane.tasks.fares.predict import FURTHEST_DEPARTURE
-from wayvane.tasks.fares.selection import NoHistory, Selection, as_of_number, select
+from wayvane.tasks.fares.selection import AS_OF, DECISIVE, NoHistory, Selection, as_of_number, select
 from wayvane.tasks.replies import check_method
 from wayvane.tasks.schemas import Answer
 from wayvane.tasks.task import Endpoint, Reply
@@ -171,6 +171,8 @@ ENDPOINT = Endpoint(
     example,
     size=lambda question, history: 2500,
     file=True,
+    aliases={"as_of": AS_OF, "buy_by": "deadline book_by", "nights": "length_of_stay", "price": "price_paid paid"},
+    decisive=DECISIVE,
     get=True,
     cached=True,
 )

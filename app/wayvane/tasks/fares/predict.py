@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from wayvane.errors import Invalid, Problem
 from wayvane.tasks.fares.models import FareContext
-from wayvane.tasks.fares.selection import FareQuestion, Selection, as_of_number, select
+from wayvane.tasks.fares.selection import AS_OF, DECISIVE, FareQuestion, Selection, as_of_number, select
 from wayvane.tasks.replies import check_method
 from wayvane.tasks.schemas import Answer, Day
 from wayvane.tasks.task import Endpoint, Reply
@@ -206,6 +206,8 @@ ENDPOINT = Endpoint(
     rows,
     example,
     size,
+    aliases={"as_of": AS_OF, "horizon_days": "horizon", "nights": "length_of_stay"},
+    decisive=DECISIVE,
     get=True,
     cached=True,
 )

@@ -14,9 +14,15 @@ from wayvane_models.fare_identity import ECONOMY, ONE_WAY, cabin_named
 from wayvane_models.fares.history import LOOKBACK, FareHistory, Flight, date_of, day_number
 from wayvane_models.fares.quotes import Quotes
 from wayvane_models.fares.records import FRESH_DAYS
-from wayvane_models.flight_numbers import split_flight_number
+from wayvane_models.flight_numbers import owner, split_flight_number
+from wayvane_models.names import folded
 
 Places = Name | Annotated[list[Name], Field(min_length=1, max_length=10)]
+DECISIVE = (
+    "stops max_stops nonstop bags checked_bags baggage seller adults "
+    "passengers pax travellers travelers children trip_type round_trip 人数 经停 行李"
+)
+AS_OF = "booking_date booked_on date_booked purchase_date query_date search_date quote_date 预订日期 订票日期 查询日期"
 Ends = tuple[list[str], list[str]]
 
 
@@ -30,8 +36,20 @@ class FareQuestion(Question):
     departure_time: Clock | None = Field(None, description="Names a flight that has no number.")
     cabin: Name = ECONOMY
     nights: int | None = Field(None, ge=0, le=999, description="The length of stay of a return fare. Default: one-way.")
+    return_date: Day | None = Field(None, description="In place of `nights`, with a `departure_date`.")
     currency: Name | None = Field(None, description="Needed where a route has fares in several.")
     as_of: Day | None = Field(None, description="Nothing seen after this day is used. Default: today.")
+
+    def stay(self) -> int:
+        """In nights, or `ONE_WAY`."""
+        if self.return_date is None:
+            return ONE_WAY if self.nights is None else self.nights
+        if (departure := getattr(self, "departure_date", None)) is None:
+            raise Invalid("return_date goes with a departure_date. For a range of departures, give nights.")
+        nights = (self.return_date - departure).days
+        if nights < 0 or self.nights not in (None, nights):
+            raise Invalid(f"return_date is {nights} nights after departure_date, which does not fit the request.")
+        return nights
 
 
 class NoHistory(Unknown):
@@ -62,10 +80,10 @@ def select(question: FareQuestion, history: FareHistory, as_of: int) -> Selectio
             "Import some, or see GET /data for the stored routes."
         )
     flights = _narrowed(on_route, "cabin", cabin_named(question.cabin), ends)
-    flights = rivals = _narrowed(flights, "nights", ONE_WAY if question.nights is None else question.nights, ends)
+    flights = rivals = _narrowed(flights, "nights", question.stay(), ends)
     prefix, number = split_flight_number(question.flight_number) if question.flight_number else (None, None)
     # A prefix is the airline's code, which is no help where airlines are stored by name.
-    if airline := question.airline or (prefix if any(0 < len(flight.airline) <= 3 for flight in flights) else None):
+    if airline := owner(question.airline, prefix if any(0 < len(each.airline) <= 3 for each in flights) else None):
         flights = _narrowed(flights, "airline", airline.upper(), ends)
     if named := number or question.departure_time:
         flights = _narrowed(flights, "flight", named, ends)
@@ -87,6 +105,8 @@ def _narrowed(flights: list[Flight], what: str, wanted: str | int, ends: Ends) -
     field = Flight._fields.index(what)
     if matching := [flight for flight in flights if flight[field] == wanted]:
         return matching
+    if matching := [flight for flight in flights if folded(str(flight[field])) == folded(str(wanted))]:
+        return matching
     stored = _listed(_spelled(flight[field]) for flight in flights)
     raise NoHistory(f"No such fares {_route(ends)} have the {what} {_spelled(wanted)!r}. Those stored have: {stored}.")
 
@@ -106,7 +126,11 @@ def _current(flights: list[Flight], number: str | None, as_of: int, ends: Ends) 
 def _airports(places: str | list[str], history: FareHistory) -> list[str]:
     if not isinstance(places, str):
         return list(dict.fromkeys(airport for place in places for airport in _airports(place, history)))
-    return [name] if (name := places.upper()) in history.places else _cities().get(name, [name])
+    return (
+        [stored]
+        if (stored := history.places.get(name := folded(places)))
+        else _cities().get(name.upper(), [name.upper()])
+    )
 
 
 @cache

@@ -27,6 +27,8 @@ TASK = Task(
             rows=forecast_rows,
             example=lambda today: {"hub": "Border Crossing", "horizon": 7, "levels": [80], "capacity": 150_000},
             size=size,
+            aliases={"levels": "level", "horizon": "steps"},
+            decisive="timestamp days months horizon_days",
             quick=False,
             cached=True,
         ),

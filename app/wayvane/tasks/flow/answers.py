@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wayvane.errors import Invalid, Unknown
-from wayvane.ingest.kinds.flow import comes_twice
+from wayvane.ingest.summer_time import comes_twice
 from wayvane.tasks.flow.schemas import FEWEST_POINTS, FlowQuestion, Observation
 from wayvane.tasks.replies import check_method, rounded, similar_names
 from wayvane.tasks.task import Context

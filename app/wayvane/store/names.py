@@ -1,0 +1,32 @@
+"""One spelling for each name: the first that was seen."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from wayvane_models.names import folded
+
+
+def having(rows: pl.DataFrame, named: Mapping[str, str]) -> pl.DataFrame:
+    """The rows that have all these names, in any spelling."""
+    for column, name in named.items():
+        rows = rows.filter(
+            pl.col(column).is_in([each for each in rows[column].unique() if folded(each) == folded(name)])
+        )
+    return rows
+
+
+class Spellings:
+    def __init__(self) -> None:
+        self.first: dict[str, str] = {}
+        """By folded name."""
+
+    def learn(self, rows: pl.DataFrame, columns: Sequence[str]) -> dict[str, str]:
+        """Returns the spellings in the rows that are not the first, each with the one that is."""
+        seen = (name for column in columns for name in rows[column].unique(maintain_order=True))
+        usual = {name: self.first.setdefault(folded(name), name) for name in seen}
+        return {name: first for name, first in usual.items() if name != first}
+
+    def unified(self, rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+        others = self.learn(rows, columns)
+        return rows.with_columns(pl.col(columns).replace(others)) if others else rows
