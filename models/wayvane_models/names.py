@@ -1,21 +1,25 @@
 """Names that differ only in case, spacing or invisible characters are one name."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
 UNSEEN = frozenset(
     ["\N{COMBINING GRAPHEME JOINER}", "\N{HANGUL FILLER}", *map(chr, range(0xFE00, 0xFE10))]  # variation selectors
 )
+JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+IDLE_JOINER = re.compile(rf"(?<![\u0600-\U0010ffff])[{JOINERS}]+|[{JOINERS}]+(?![\u0600-\U0010ffff])")
 
 
 def visible(name: str) -> str:
+    """A joiner between two letters or emoji stays, since there it shows."""
     if not name.isascii():
-        kept = (each for each in name if each not in UNSEEN and unicodedata.category(each) != "Cf")
-        name = unicodedata.normalize("NFC", "".join(kept))
+        kept = (each for each in name if each in JOINERS or (each not in UNSEEN and unicodedata.category(each) != "Cf"))
+        name = unicodedata.normalize("NFC", IDLE_JOINER.sub("", "".join(kept)))
     return " ".join(name.split())
 
 
 @lru_cache(1 << 16)
 def folded(name: str) -> str:
     """What all spellings of a name have in common."""
-    return unicodedata.normalize("NFKC", visible(name)).casefold()
+    return unicodedata.normalize("NFKC", re.sub(f"[{JOINERS}]", "", visible(name))).casefold()

@@ -138,7 +138,9 @@ def test_the_backtest_scores_cross_city_cells_apart_by_age():
 def test_scoring_covers_the_periods_after_a_moment(history, trained):
     errors = score(trained.model, history, datetime(2023, 2, 1))
     assert errors["moment"].unique().sort().to_list() == [datetime(2023, 3, 1), datetime(2023, 4, 1)]
-    assert errors["baseline"].to_list() == pytest.approx(trained.errors["baseline"][-2:].to_list())
+    both = errors.join(trained.errors, on="case")
+    assert len(both) == len(errors)
+    assert both["baseline"].to_list() == pytest.approx(both["baseline_right"].to_list())
 
 
 def test_one_matrix_trains_but_cannot_be_backtested():

@@ -106,7 +106,8 @@ def test_odd_days_and_offsets_lose_no_passengers(wayvane, zone, day, hours):
 
 
 def test_a_long_column_of_whole_counts_raises_no_doubt_about_its_decimal_mark(wayvane):
-    assert wayvane.load("flow", rows(range(3000)).cast({"passengers": pl.Int64}).write_csv()).added == 3000
+    counts = rows(range(3000), start=datetime(2010, 1, 1)).cast({"passengers": pl.Int64})
+    assert wayvane.load("flow", counts.write_csv()).added == 3000
 
 
 def test_a_history_needs_no_data_or_training(wayvane):

@@ -153,7 +153,7 @@ def test_flights_keep_apart_or_are_refused(wayvane):
 
 def test_a_name_has_its_first_spelling_in_every_file_and_request(on_each_database):
     wayvane = on_each_database
-    wayvane.load("cards", CARDS + "2025-03,Großau,GROSSAU,9\n2025-03,Großau,Brook,1\n2025-03,BROOK,bro\u00adok\u200b,7")
+    wayvane.load("cards", CARDS + "2025-03,Großau,GROSSAU,9\n2025-03,Großau,Brook,1\n2025-03,Brook,BRO\u00adOK\u200b,7")
     wayvane.load("card-totals", "period,city,issued\n2025-04,BROOK,8")
     assert {name for row in stored(wayvane, "cards", "issuer", "city") for name in row} == {"Großau", "Brook"}
     assert stored(wayvane, "card-totals", "city") == [("Brook",)]
@@ -163,6 +163,11 @@ def test_a_name_has_its_first_spelling_in_every_file_and_request(on_each_databas
         assert client.post("/cards/distribution", json={"issued": {"brook": 5}}).json()["cities"] == ["Brook", "Großau"]
         assert client.post("/flow/forecast", json={"hub": "pier\u200b"}).is_success
         assert client.get("/data?kind=flow").json()[0]["rows"] == 30
+
+
+def test_names_that_only_look_alike_stay_apart_with_a_warning(wayvane):
+    report = wayvane.load("cards", CARDS + "2025-03,St Malo,St. Malo,9")
+    assert report.warnings == ["'St Malo' and 'St. Malo' look alike, and are stored as different names."]
 
 
 def test_an_upgrade_merges_spellings_and_sets_aside_what_conflicts(wayvane):

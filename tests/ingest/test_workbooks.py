@@ -1,6 +1,8 @@
+import io
 from datetime import date, datetime
 
 import pytest
+import xlsxwriter
 
 from tests.ingest.files import FARES, FLIGHTS, refusal, stored, workbook
 
@@ -66,6 +68,15 @@ def test_a_cells_currency_format_must_agree_with_its_row(wayvane):
     report = wayvane.load("fares", workbook([HEAD, *rows]), skip_bad_rows=True)
     assert [(row.row, row.value) for row in report.bad_rows] == [(3, "95.125 £"), (5, "95.125 zł")]
     assert stored(wayvane, "fares", "price") == [(95.125,)] * 2
+
+
+def test_an_error_in_a_cell_is_a_bad_row(wayvane):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["hub", "date", "passengers"])
+        sheet.write_row(1, 0, ["Pier", "2025-03-20"])
+        sheet.write_formula(1, 2, "=1/0", None, "#DIV/0!")
+    assert "'#DIV/0!' is not a count" in refusal(wayvane, "flow", file.getvalue())[0]
 
 
 def test_dates_that_a_spreadsheet_has_half_converted_are_refused(wayvane):

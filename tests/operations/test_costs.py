@@ -51,8 +51,8 @@ def parquet(rows, **columns):
     ("content", "cause"),
     [
         (lambda: workbook("XFD1048576"), "XFD1048576"),
-        (lambda: workbook("XFD1048576", stated="H2"), "memory"),
-        (lambda: workbook("CV1048576", stated="H2"), "memory"),
+        (lambda: workbook("XFD1048576", stated="H2"), "limit"),
+        (lambda: workbook("AZ1048576", stated="H2"), "memory"),
         (lambda: gzip.compress(b"[" + b"{}," * 20_000_000 + b"{}]", 1), "JSON Lines"),
         (lambda: parquet(30_000, airline="x" * 100_000), "unpacks to more"),
     ],

@@ -25,6 +25,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # rows are many small objects without cycles
     if sys.platform == "linux":  # or Polars, in a server that is idle after an import, would keep what it has freed
         os.environ.setdefault("_RJEM_MALLOC_CONF", "background_thread:true,muzzy_decay_ms:0")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so that scratch files are removed
     try:
         app()

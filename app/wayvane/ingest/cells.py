@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, time, tzinfo
+from datetime import date, datetime, time, tzinfo
 from typing import Any
 
 import polars as pl
@@ -22,6 +22,7 @@ FLAGS = dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "t", "yes", "y
     ["0", "0.0", "0.00", "0,0", "0,00", "false", "f", "no", "n", "否"], False
 )
 LARGEST = 1e15
+FIRST_DAY, LAST_DAY = date(1901, 1, 1), date(2199, 12, 31)
 TIME = pl.Datetime("us")
 TYPES: dict[Cell, Any] = dict.fromkeys(MOMENTS, pl.Date) | dict.fromkeys(NUMBERS, pl.Float64)
 TYPES |= {Cell.FLAG: pl.Boolean, Cell.LOCAL_TIME: TIME, Cell.INSTANT: pl.Datetime("us", "UTC")}
@@ -35,8 +36,8 @@ class Parser:
     def parse(self, cells: pl.Series, column: Column) -> pl.DataFrame:
         """Each cell's `value`, and whether it `is_empty`. A null that is not empty could not be read.
 
-        A moment also has its `offset` from UTC, in minutes. Money has the signs `before` and `after` it, and whether
-        it `is_too_exact` for two decimals.
+        A moment that was text also has its `offset` from UTC, in minutes. Money has the signs `before` and `after`
+        it, and whether it `is_too_exact` for two decimals.
         """
         if column.cell is Cell.ANY:
             return pl.DataFrame({"value": cells, "is_empty": cells.is_null()})
@@ -45,12 +46,17 @@ class Parser:
         if cells.dtype.is_numeric() and column.cell in NUMBERS:
             number = pl.lit(cells).cast(pl.Float64).fill_nan(None)
             return pl.select(value=_bounded(number, column), is_empty=number.is_null())
+        if cells.dtype == pl.Date and column.cell in (Cell.DAY, Cell.SEEN_DAY, Cell.PERIOD):
+            day = pl.lit(cells)
+            return pl.select(value=pl.when(day.is_between(FIRST_DAY, LAST_DAY)).then(day), is_empty=day.is_null())
         # Most columns have few distinct cells, and each is parsed once.
         text = tidied(distinct := cells.unique())
         empty = text.is_null() | text.str.to_lowercase().is_in(NOTHING)
         if column.cell in TEXTS and (column.required or column.name == "calendars"):
             empty &= ~text.is_in(REAL_NAMES).fill_null(False)
         known = self._values(pl.select(pl.when(~pl.lit(empty)).then(text)).to_series(), column)
+        if column.cell in TEXTS and known["value"].equals(distinct, check_dtypes=True):  # as most files have them
+            return pl.DataFrame({"value": cells, "is_empty": cells.is_null()})
         known = known.with_columns(cell=distinct, is_empty=empty)
         return cells.to_frame("cell").join(known, on="cell", how="left", nulls_equal=True, maintain_order="left")
 
@@ -95,7 +101,7 @@ class Parser:
             moments = moments.with_columns(
                 moments["local"].scatter(others, naive), moments["offset"].scatter(others, offset)
             )
-        local = pl.when(pl.col("local").dt.year().is_between(1901, 2199)).then("local")
+        local = pl.when(pl.col("local").dt.date().is_between(FIRST_DAY, LAST_DAY)).then("local")
         instant = (local - pl.duration(minutes=pl.col("offset").fill_null(0))).dt.replace_time_zone("UTC")
         if column.cell is Cell.INSTANT:
             value = instant

@@ -88,6 +88,8 @@ def _import(reader: Reader, chunks: Chunks, options: ImportOptions, store: Store
             counts = store.write(kind.name, filter(len, batches), replace=options.replace, simulated=simulated)
             report = report.model_copy(update=counts)
     report.warnings = reader.warnings.texts() + ["There are no rows under the header."] * (not report.rows_read)
+    for names in spellings.lookalikes()[:10]:
+        report.warnings.append(f"{' and '.join(map(repr, names))} look alike, and are stored as different names.")
     return report
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Limits(NamedTuple):
     megabytes: float = math.inf
     """Of all that is unpacked."""
-    cells: float = 200_000_000
+    cells: float = 100_000_000
     """Of a workbook's sheet, empty ones too, or the objects of a JSON document. Both are held in memory whole."""
     json_mb: int = 1 << 20
     rows: float = math.inf

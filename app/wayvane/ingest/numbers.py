@@ -15,7 +15,7 @@ THREE_DIGITS_AFTER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 def bare(text: pl.Expr, cell: Cell) -> pl.Expr:
     """Without its unit, and without spaces or apostrophes between thousands."""
-    text = text.str.replace("^\N{MINUS SIGN}", "-")
+    text = text.str.replace("^\N{MINUS SIGN}", "-").str.replace(r"^\(([\d.,]+)\)$", "-$1")  # as accountants write
     if cell is Cell.MONEY:
         text = text.str.replace(rf"^(-?){SIGN}\s*([\d-])", "$1$2").str.replace(rf"(\d)(?:[.,]-)?\s*(?:{SIGN})?$", "$1")
     if cell is Cell.MINUTES:

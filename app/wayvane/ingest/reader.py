@@ -23,6 +23,7 @@ from wayvane.ingest.report import Understood, Warnings
 from wayvane.ingest.rows import FIRST, LEFT_OUT, PART, Rows
 from wayvane.ingest.sheets import ROW, Sheet, frame_sheet
 from wayvane.ingest.spelling import Speller
+from wayvane.ingest.staging import put_away
 from wayvane.ingest.survey import Survey
 from wayvane.ingest.texts import open_text
 from wayvane_models.training import Progress
@@ -49,7 +50,14 @@ class Reader:
     def read_sheet(self, sheet: Sheet) -> Iterator[tuple[Sheet, pl.DataFrame]]:
         matched = match(sheet, self.kind, self.options)
         rows = Rows(sheet, self.kind, matched, self.options)
-        survey = Survey(matched, (cells.filter(pl.col(LEFT_OUT).is_null()) for cells, _ in rows), sheet.is_guessed)
+        survey = Survey(matched, sheet.is_guessed)
+        chunks: list[tuple[pl.LazyFrame, Path, float]] = []
+        for cells, share in rows:
+            survey.note(cells.filter(pl.col(LEFT_OUT).is_null()))
+            path = self.scratch / f"cells-{len(chunks)}.parquet"
+            chunks.append((put_away(cells, path) if chunks else cells.lazy(), path, share))
+            if share < 1:
+                self.progress("Reading", share / 2)
         if sheet.is_guessed:
             confirm_guess(
                 sheet, matched.headers.values(), [survey.foreign_name, *matched.labels.values()], self.options
@@ -67,10 +75,11 @@ class Reader:
             )
         )
         assert self.now.tzinfo
-        for cells, share in rows:
-            parsed = self._parsed(sheet, cells, matched, survey, Parser(spelling, self.now.tzinfo))
+        for kept, path, share in chunks:
+            parsed = self._parsed(sheet, kept.collect(), matched, survey, Parser(spelling, self.now.tzinfo))
+            path.unlink(missing_ok=True)
             if share < 1:
-                self.progress("Reading", share)
+                self.progress("Reading", (1 + share) / 2)
             if len(parsed):
                 yield sheet, parsed
 
@@ -100,7 +109,11 @@ class Reader:
             moments = parsed[column.name]
             if column.cell is Cell.LOCAL_TIME:
                 rows = rows.with_columns(moments["offset"].alias(OFFSET))
-            if column.cell in (Cell.DAY, *PERIODS) and (moments["offset"] == 0).all(ignore_nulls=False):
+            if (
+                column.cell in (Cell.DAY, *PERIODS)
+                and "offset" in moments
+                and (moments["offset"] == 0).all(ignore_nulls=False)
+            ):
                 in_utc = Doubt(
                     f"{column.name} is in UTC, and is taken as the local time", ~pl.lit(moments["is_midnight"])
                 )

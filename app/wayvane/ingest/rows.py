@@ -31,27 +31,18 @@ class Rows:
     options: ReadOptions
     idle: set[int] = field(default_factory=set)
     """The places of columns without a header that hold something, and of wide columns that hold no counts."""
-    _only: list[Chunk] | None = None
 
     def __iter__(self) -> Iterator[Chunk]:
-        """A small sheet is read once, however often it is gone through."""
-        if self._only is not None:
-            yield from self._only
-            return
         matched, excluded = self.matched, self._excluded()
         unnamed = [place for place, header in matched.unused.items() if not header]
         used = [place for places in matched.places.values() for place in places]
         others = [*(matched.unused if self.kind.counts else unnamed), *(p for p, _ in excluded if isinstance(p, int))]
         chunks = self.sheet.read(sorted({0, *used, *matched.labels, *others}))
-        if matched.labels and len(self.kind.wide) > 1:
-            chunks = iter(
-                [(pl.concat(tables, how="vertical_relaxed"), 1)] if (tables := [c for c, _ in chunks]) else []
-            )
-        for number, (cells, share) in enumerate(chunks):
-            self.idle.update(place for place in unnamed if _is_filled(cells[str(place)]).any())
-            rows = self._arranged(cells, list(map(str, used)), excluded)
-            self._only = [(rows, share)] if share == 1 and not number else None
-            yield rows, share
+        if matched.labels and len(self.kind.wide) > 1 and (tables := [cells for cells, _ in chunks]):
+            chunks = iter([(pl.concat(tables, how="vertical_relaxed"), 1)])  # its margins are found in the whole
+        for cells, share in chunks:
+            self.idle.update(place for place in unnamed if _holds_anything(cells, str(place)))
+            yield self._arranged(cells, list(map(str, used)), excluded), share
 
     def _excluded(self) -> list[tuple[str | int, str]]:
         """Each names one of our columns, or else the place of one of the sheet's."""
@@ -63,44 +54,33 @@ class Rows:
 
     def _arranged(self, cells: pl.DataFrame, used: list[str], excluded: list[tuple[str | int, str]]) -> pl.DataFrame:
         labels = {str(place): label for place, label in self.matched.labels.items()}
-        read = [*used, *labels] or ["0"]
-        count = pl.sum_horizontal(pl.lit(_is_filled(cells[place]).cast(pl.UInt16)) for place in read)
-        first, last = (
-            pl.lit(as_text(cells[place].alias(FIRST))) if cells.schema[place] == pl.String else pl.lit(None, pl.String)
-            for place in ("0", read[-1])
-        )
+        read, no_text = [*used, *labels] or ["0"], pl.lit(None, pl.String)
+        first, last = (pl.col(place) if cells.schema[place] == pl.String else no_text for place in ("0", read[-1]))
         is_merged = (first == last).fill_null(False) & (read[-1] != "0")  # a note may span the table
         cells = cells.with_columns(
             first.alias(FIRST),
-            pl.lit(None, pl.String).alias(LEFT_OUT),
-            ((count > min(len(read) // 2, len(used))) & ~is_merged).alias(FILLED),
-            (pl.col(SPILL) if SPILL in cells.columns else pl.lit(None, pl.String)).alias(SPILL),
+            no_text.alias(LEFT_OUT),
+            (pl.col(SPILL) if SPILL in cells.columns else no_text).alias(SPILL),
+            pl.sum_horizontal(_is_filled(cells, place) for place in read).alias(FILLED),
             self._part(cells).alias(PART),
-        ).filter(count > 0)
-        ours = {name: _joined(cells, places) for name, places in self.matched.places.items()}
+            **{name: _joined(cells, places) for name, places in self.matched.places.items()},
+        )
+        is_full = (pl.col(FILLED) > min(len(read) // 2, len(used))) & ~is_merged
+        cells = cells.filter(pl.col(FILLED) > 0).with_columns(is_full.alias(FILLED))
         if labels:
-            cells = self._lengthened(cells.with_columns(**ours), labels, used[-1] if used else "0")
-        else:
-            cells = cells.with_columns(**ours)
+            cells = self._lengthened(cells, labels, used[-1] if used else "0")
         for name, value in self.matched.constants.items():
             # A constant fills gaps but never overrules a file: that would pool two currencies, say.
-            given = (
-                pl.when(pl.lit(_is_filled(cells[name]))).then(as_text(cells[name])) if name in cells.columns else None
-            )
+            given = pl.when(_is_filled(cells, name)).then(as_text(cells[name])) if name in cells.columns else None
             cells = cells.with_columns(pl.coalesce(given, pl.lit(value)).alias(name))
         for column, value in excluded:
-            is_it = (
-                as_text(cells[str(column)]).str.strip_chars().str.strip_prefix(EXACT).str.to_lowercase()
-                == value.lower()
-            )
-            cells = cells.with_columns(
-                pl.when(pl.lit(is_it)).then(pl.lit(EXCLUDED)).otherwise(LEFT_OUT).alias(LEFT_OUT)
-            )
+            text = as_text(cells[str(column)]).str.strip_chars().str.strip_prefix(EXACT).str.to_lowercase()
+            cells = _left_out(cells, pl.lit(text) == value.lower(), EXCLUDED)
         return cells.select(ROW, SPILL, FIRST, FILLED, PART, LEFT_OUT, *self.matched.sources)
 
     def _lengthened(self, cells: pl.DataFrame, labels: dict[str, str], name: str) -> pl.DataFrame:
         """A column of words, such as the weekday or remarks, is no hub or city."""
-        wordy = [place for place in labels if _is_filled(cells[place]).any() and not _has_count(cells[place])]
+        wordy = [place for place in labels if _holds_anything(cells, place) and not _has_count(cells[place])]
         self.idle.update(map(int, wordy))
         labels = {place: label for place, label in labels.items() if place not in wordy}
         if not labels:
@@ -109,12 +89,11 @@ class Rows:
         if len(self.kind.wide) > 1:
             cells = cells.filter(pl.any_horizontal(pl.col(list(labels)).is_not_null()))
             below, beside = wide.margins(cells, labels, name)
-            cells = cells.with_columns(pl.when(pl.lit(below)).then(pl.lit(TOTAL)).alias(LEFT_OUT))
+            cells = _left_out(cells, pl.lit(below), TOTAL)
         label, count = self.matched.spread
         long = wide.lengthened(cells.drop(wordy), labels).rename({"variable": label, "value": count})
         is_beside = pl.col(label).is_in([labels[place] for place in beside])
-        long = long.with_columns(pl.when(is_beside).then(pl.lit(TOTAL)).otherwise(LEFT_OUT).alias(LEFT_OUT))
-        return long.filter(_is_filled(long[count]))
+        return _left_out(long, is_beside, TOTAL).filter(_is_filled(long, count))
 
     def _part(self, cells: pl.DataFrame) -> pl.Expr:
         words = [
@@ -131,8 +110,18 @@ def is_total_part(part: pl.Expr) -> pl.Expr:
     return part.str.split(BETWEEN).list.eval(totals.is_label(pl.element().str.replace("^[^=]*=", ""))).list.any()
 
 
-def _is_filled(cells: pl.Series) -> pl.Series:
-    return cells.str.contains(r"\S").fill_null(False) if cells.dtype == pl.String else cells.is_not_null()
+def _left_out(cells: pl.DataFrame, where: pl.Expr, reason: str) -> pl.DataFrame:
+    return cells.with_columns(pl.when(where).then(pl.lit(reason)).otherwise(LEFT_OUT).alias(LEFT_OUT))
+
+
+def _is_filled(cells: pl.DataFrame, name: str) -> pl.Expr:
+    if cells.schema[name] == pl.String:
+        return (pl.col(name).str.strip_chars_start().str.len_bytes() > 0).fill_null(False)
+    return pl.col(name).is_not_null()
+
+
+def _holds_anything(cells: pl.DataFrame, name: str) -> bool:
+    return cells.select(_is_filled(cells, name).any()).item()
 
 
 def _has_count(cells: pl.Series) -> bool:

@@ -166,7 +166,10 @@ class Speller:
         contest.prefer(lambda mark: mark in in_sheet)
         if column.cell is Cell.COUNT:  # whole numbers, unless the file's separator leaves a decimal point likely
             contest.prefer(
-                lambda mark: not any(mark in cell for cell in doubtful) and (mark == "." or self.sheet.separator == ";")
+                lambda mark: (
+                    not any(mark in cell for cell in doubtful)
+                    and (mark == "." or self.sheet.separator == ";" or self.sheet.is_workbook)
+                )
             )
         return self._winner(contest, [column], "{:.15g}".format)
 

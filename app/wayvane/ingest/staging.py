@@ -14,6 +14,11 @@ ROW_GROUP = 10_000
 FILES_AT_ONCE = 16
 
 
+def put_away(rows: pl.DataFrame, path: Path) -> pl.LazyFrame:
+    writing.stage(rows, path, ROW_GROUP)
+    return pl.scan_parquet(path, glob=False)
+
+
 class Staging:
     """The first chunk stays in memory, which is all that most uploads have. Any others go to disk."""
 
@@ -25,10 +30,7 @@ class Staging:
     def add(self, rows: pl.DataFrame) -> None:
         if len(rows):
             rows = rows.sort(self.shape.when, maintain_order=True)  # so that a batch reads few row groups
-            kept, path = rows.lazy(), self.folder / f"{len(self.parts)}.parquet"
-            if self.parts:
-                writing.stage(rows, path, ROW_GROUP)
-                kept = pl.scan_parquet(path, glob=False)
+            kept = put_away(rows, self.folder / f"{len(self.parts)}.parquet") if self.parts else rows.lazy()
             self.parts.append((kept, rows.group_by(time=self.shape.when, maintain_order=True).len("rows")))
 
     def times(self) -> pl.DataFrame:

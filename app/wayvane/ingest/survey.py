@@ -12,7 +12,8 @@ from wayvane.ingest.kind import MOMENTS, NUMBERS, TEXTS, Cell, Column
 from wayvane.ingest.rows import FILLED
 from wayvane.ingest.sheets import EXACT, ROW, as_text
 
-FULL_WIDTH = {chr(ord(each) + 0xFEE0): each for each in string.ascii_letters + string.digits + ".:"}
+FULL_WIDTH = {chr(ord(each) + 0xFEE0): each for each in string.ascii_letters + string.digits + ".,:+-"}
+FULL_WIDTH |= {"\N{NO-BREAK SPACE}": " ", "\N{NARROW NO-BREAK SPACE}": " "}
 MAX_DATE_ROWS = 20_000
 PLAIN_TIME = r"[T ,]+\d{1,2}:\d\d.*$"
 SECONDS_SINCE_1970 = rf"^{EXACT}?(\d{{9,10}}|1\d{{12}}|\d{{5}}[.,]\d+)(\.\d+)?$"
@@ -20,12 +21,15 @@ SECONDS_SINCE_1970 = rf"^{EXACT}?(\d{{9,10}}|1\d{{12}}|\d{{5}}[.,]\d+)(\.\d+)?$"
 
 def tidied(cells: pl.Series) -> pl.Series:
     """As text, without padding and direction marks."""
-    text = as_text(cells).str.replace_all(r"[\u200b-\u200f\u202a-\u202e\u2060\ufeff]", "")
-    return text.str.replace_many(FULL_WIDTH).str.replace_all(r"[\u00a0\u202f]", " ").str.strip_chars()
+    text = as_text(cells)
+    if text.str.len_bytes().sum() > text.str.len_chars().sum():
+        text = text.str.replace_all(r"[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]", "").str.replace_many(FULL_WIDTH)
+    return text.str.strip_chars()
 
 
 class Survey:
-    def __init__(self, matched: Matched, chunks: Iterable[pl.DataFrame], wants_foreign_name: bool) -> None:
+    def __init__(self, matched: Matched, wants_foreign_name: bool) -> None:
+        self.matched, self.wants_foreign_name = matched, wants_foreign_name
         self.days: dict[str, Counter[str]] = defaultdict(Counter)
         """The distinct days of each column that has any in another form than ISO's."""
         self.times: dict[str, Counter[str]] = defaultdict(Counter)
@@ -42,23 +46,24 @@ class Survey:
         self.foreign_name: str | None = None
         """The first that is not ASCII."""
         self.last_full_row = 0
-        for cells in chunks:
-            self.last_full_row = max(self.last_full_row, cells.select(pl.col(ROW).filter(FILLED).max()).item() or 0)
-            for column in matched.found:
-                if column.cell in TEXTS:
-                    self._note_names(column, cells[column.name], wants_foreign_name and column.name in matched.places)
-                elif column.cell is Cell.CLOCK and not cells.schema[column.name].is_temporal():
-                    self._note_times(column, tidied(cells[column.name].unique()).drop_nulls())
-                elif column.cell in NUMBERS and cells.schema[column.name] == pl.String:
-                    self._note_numbers(column, cells)
-            self._note_days(cells)
 
-    def _note_names(self, column: Column, names: pl.Series, wants_foreign_name: bool) -> None:
-        if column.is_place and not names.unique().to_frame().select(totals.is_label(pl.first()).all()).item():
+    def note(self, cells: pl.DataFrame) -> None:
+        self.last_full_row = max(self.last_full_row, cells.select(pl.col(ROW).filter(FILLED).max()).item() or 0)
+        for column in self.matched.found:
+            if column.cell in TEXTS:
+                self._note_names(column, cells[column.name])
+            elif column.cell is Cell.CLOCK and not cells.schema[column.name].is_temporal():
+                self._note_times(column, tidied(cells[column.name].unique()).drop_nulls())
+            elif column.cell in NUMBERS and cells.schema[column.name] == pl.String:
+                self._note_numbers(column, cells)
+        self._note_days(cells)
+
+    def _note_names(self, column: Column, names: pl.Series) -> None:
+        if column.is_place and not all(totals.are_labels(as_text(names.unique().drop_nulls()))):
             self.with_real_names.add(column.name)
-        if wants_foreign_name and not self.foreign_name and names.dtype == pl.String:
-            foreign = names.filter(names.str.contains(r"[^\x00-\x7f\s]"))
-            self.foreign_name = foreign[0] if len(foreign) else None
+        if self.wants_foreign_name and not self.foreign_name and column.name in self.matched.places:
+            texts = as_text(names.unique(maintain_order=True)).drop_nulls()
+            self.foreign_name = next((text for text in texts if not text.replace(EXACT, "").isascii()), None)
 
     def _note_times(self, column: Column, texts: Iterable[str]) -> None:
         self.times[column.name].update(text for text in texts if clocks.BARE.fullmatch(text))
@@ -83,10 +88,9 @@ class Survey:
         text, name = pl.col("text"), column.name
         has_currency = column.cell is Cell.MONEY and "currency" in cells.columns
         currency = pl.col("currency").cast(pl.String) if has_currency else pl.lit(None, pl.String)
-        marked = cells.select(text=name, currency=currency).filter(text.str.contains("[.,]"))
+        marked = cells.group_by(text=name, currency=currency).len().filter(text.str.contains("[.,]"))
         if marked.is_empty():
             return
-        marked = marked.group_by("text", "currency").len()
         shapes = (
             marked.with_columns(tidied(marked["text"]))
             .filter(~text.str.starts_with(EXACT))

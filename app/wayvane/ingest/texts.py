@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from wayvane.errors import Invalid, TooLarge
@@ -87,7 +88,9 @@ def _blocks(name: str, path: Path, skipped: int, end: bytes, quote: bytes | None
         rest = b""
         while len(block := rest + stream.read(READ_BYTES)) > len(rest) and stream.tell() < size:
             cut = block.rfind(end) + 1
-            if quote and quote in block and block.count(quote, 0, cut) % 2:  # the line ends inside a cell
+            if (
+                quote and np.count_nonzero(np.frombuffer(block, np.uint8, cut) == ord(quote)) % 2
+            ):  # the line ends inside a cell
                 lines = block[:cut].split(end)[:-1]
                 while lines and (line := lines.pop()).count(quote) % 2 == 0:
                     cut -= len(line) + 1

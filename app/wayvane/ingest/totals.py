@@ -17,7 +17,7 @@ def is_label(text: pl.Expr) -> pl.Expr:
     return text.cast(pl.String).str.contains(LABEL).fill_null(False)
 
 
-def are_labels(names: Sequence[str]) -> list[bool]:
+def are_labels(names: Sequence[str] | pl.Series) -> list[bool]:
     return pl.Series(names, dtype=pl.String).str.contains(LABEL).to_list()
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 import python_calamine as calamine
 
-from wayvane.errors import Invalid
+from wayvane.errors import Invalid, TooLarge
 from wayvane.ingest import xlsx
 from wayvane.ingest.files import File
 from wayvane.ingest.limits import Limits
@@ -47,7 +47,8 @@ def open_workbook(file: File, recognise: Recognise, options: ReadOptions, limits
                     ]
                     found[name] = sheet, find_header([[cell.lstrip(EXACT) for cell in row] for row in top], recognise)
         except calamine.CalamineError as error:
-            raise Invalid(f"{file.name} cannot be read as a workbook: {str(error).splitlines()[0]}") from None
+            refusal = TooLarge if "limit exceeded" in str(error) else Invalid
+            raise refusal(f"{file.name} cannot be read as a workbook: {str(error).splitlines()[0]}") from None
         likely = [name for name, (_, header) in found.items() if header.quality[0] > 1] or list(found)
         if len(likely) != 1:
             names = likely or book.sheet_names
@@ -106,6 +107,8 @@ def _series(cells: Sequence[Any]) -> pl.Series:
     types = set(map(type, cells)) - {type(None)}
     if types <= {int, float} or types in ({str}, {bool}):
         return pl.Series(cells, dtype=pl.Float64 if types & {int, float} else None)
+    if calamine.CellError in types:
+        cells = [cell.value if isinstance(cell, calamine.CellError) else cell for cell in cells]
     texts = {cell: _text(cell) for cell in set(cells) - {None}}
     column = pl.Series(list(map(texts.get, cells)), dtype=pl.String)
     if types == {date}:

@@ -1,5 +1,6 @@
 """Frames in and out of tables. This goes to the driver, as SQLAlchemy's row objects would triple the time."""
 
+import json
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import date, timedelta
@@ -26,7 +27,6 @@ def day_of(stored: int, dtype: pl.DataType) -> date:
 
 
 def read(connection: sa.Connection, query: Query, schema: pl.Schema) -> pl.DataFrame:
-    """The query's parameters must be integers."""
     (rows,) = read_parts(connection, query, schema, None)
     return rows
 
@@ -34,9 +34,9 @@ def read(connection: sa.Connection, query: Query, schema: pl.Schema) -> pl.DataF
 def read_parts(connection: sa.Connection, query: Query, schema: pl.Schema, size: int | None) -> Iterator[pl.DataFrame]:
     """At least one part, each of about `size` rows; without a size, only one."""
     plain = _encoded(pl.DataFrame(schema=schema)).schema
-    on_server = ["parts"] if size and connection.dialect.name == "postgresql" else []
-    with closing(connection.connection.cursor(*on_server)) as cursor:
-        cursor.execute(str(query.compile(connection, compile_kwargs={"literal_binds": True})))
+    on_server = bool(size) and connection.dialect.name == "postgresql"
+    with connection.execute(query, execution_options={"stream_results": on_server}) as result:
+        cursor: Any = result if on_server else result.cursor
         fetched = [plain.to_frame()]
         while True:
             if rows := cursor.fetchmany(ROWS_PER_FETCH):
@@ -46,6 +46,13 @@ def read_parts(connection: sa.Connection, query: Query, schema: pl.Schema, size:
                 del fetched[1:]
             if not rows:
                 return
+
+
+def is_among(connection: sa.Connection, column: sa.ColumnElement[int], ids: pl.Series) -> sa.ColumnElement[bool]:
+    """As one parameter, however many they are: drivers keep the statements that they have prepared."""
+    if connection.dialect.name == "postgresql":
+        return column == sa.any_(sa.literal(ids.to_list(), sa.ARRAY(sa.Integer)))
+    return column.in_(sa.select(sa.column("value")).select_from(sa.func.json_each(json.dumps(ids.to_list()))))
 
 
 def of_dicts(rows: list[dict[str, Any]], schema: pl.Schema) -> pl.DataFrame:

@@ -1,5 +1,8 @@
 """One spelling for each name: the first that was seen."""
 
+import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import polars as pl
@@ -26,6 +29,13 @@ class Spellings:
         seen = (name for column in columns for name in rows[column].unique(maintain_order=True))
         usual = {name: self.first.setdefault(folded(name), name) for name in seen}
         return {name: first for name, first in usual.items() if name != first}
+
+    def lookalikes(self) -> list[list[str]]:
+        """The names that differ only in punctuation or accents. They may be one, or not."""
+        groups = defaultdict(list)
+        for key, name in self.first.items():
+            groups[re.sub(r"[\W_]", "", unicodedata.normalize("NFD", key))].append(name)
+        return [names for letters, names in groups.items() if letters and len(names) > 1]
 
     def unified(self, rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
         others = self.learn(rows, columns)

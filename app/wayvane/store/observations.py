@@ -143,10 +143,10 @@ class Observations:
                 spellings.learn(self._series(connection, each), each.named)
             for batch in batches:
                 batch = spellings.unified(batch, shape.named)
-                fresh = batch.select(shape.series).unique().join(series, on=shape.series, how="anti")
-                fresh = fresh.sort(shape.series).with_row_index("series", len(series))
-                bulk.insert(connection, shape.series_table, fresh.rename({"series": "id"}))
-                series = pl.concat([series, fresh])
+                if len(fresh := batch.select(shape.series).unique().join(series, on=shape.series, how="anti")):
+                    fresh = fresh.sort(shape.series).with_row_index("series", len(series))
+                    bulk.insert(connection, shape.series_table, fresh.rename({"series": "id"}))
+                    series = pl.concat([series, fresh], rechunk=True)
                 rows = batch.join(series, on=shape.series).select(shape.row_schema.names())
                 days += _merge(connection, shape, rows, series, counts, replace)
             if days:
@@ -179,8 +179,8 @@ class Observations:
     ) -> list[sa.ColumnElement[bool]]:
         conditions = _within(shape, first, last)
         if named:
-            ids = having(self._series(connection, shape), named)["series"].to_list()
-            conditions.append(shape.table.c.series.in_(sa.bindparam("ids", ids, literal_execute=True)))
+            ids = having(self._series(connection, shape), named)["series"]
+            conditions.append(bulk.is_among(connection, shape.table.c.series, ids))
         return conditions
 
     def _series(self, connection: sa.Connection, shape: Shape) -> pl.DataFrame:
@@ -213,7 +213,7 @@ def _merge(
     if shape.whole:
         ids = series.join(series[ids], on=shape.together, how="semi")["series"]
     if len(ids) <= FEW_SERIES or (last - first).days < FEW_DAYS:
-        wanted.append(shape.table.c.series.in_(ids.to_list()))
+        wanted.append(bulk.is_among(connection, shape.table.c.series, ids))
     stored = bulk.read(connection, sa.select(shape.table).where(*wanted), shape.row_schema)
 
     both = rows.join(stored, on=key, suffix=" stored")
