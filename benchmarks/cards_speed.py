@@ -17,9 +17,9 @@ from benchmarks.speed.load import free_port, running
 from ipfn.ipfn import ipfn
 
 from wayvane.cli.output import print_table
+from wayvane_models.cards.arrays import Floats
 from wayvane_models.cards.balancing import balance, residual
-from wayvane_models.cards.basics import Floats
-from wayvane_models.cards.periods import Periods
+from wayvane_models.cards.data.periods import Periods
 
 TOLERANCE = 1e-6
 

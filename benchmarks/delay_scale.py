@@ -19,9 +19,9 @@ from platformdirs import user_cache_path
 
 from wayvane.cli.output import print_table
 from wayvane_models.delay import History
-from wayvane_models.delay.cases import Stage
+from wayvane_models.delay.data.cases import Stage
 from wayvane_models.delay.settings import Settings
-from wayvane_models.delay.training import Study
+from wayvane_models.delay.training import Trainer
 from wayvane_models.delay.tuner import Tuner
 from wayvane_models.engine import Engine
 from wayvane_models.spark import Spark
@@ -42,10 +42,10 @@ def training(args: argparse.Namespace, millions: int, *words: str) -> Row:
 def tuning(args: argparse.Namespace) -> Iterator[Row]:
     """The same searches on one core and on the cluster, whose start is not timed."""
     flights = pl.concat(rows for _, rows in months(500_000, date(2025, 12, 31)))
-    samples = Study(History(flights), Options()).lessons.samples
+    samples = Trainer(History(flights), Options()).data.samples
     searches = {
         "random-forest": (lambda tuner: tuner.shape(samples), "2"),
-        "xgboost": (lambda tuner: tuner.recipe(Stage.HOURS, samples[Stage.HOURS].thinned(100_000)), "5"),
+        "xgboost": (lambda tuner: tuner.params_(Stage.HOURS, samples[Stage.HOURS].thinned(100_000)), "5"),
     }
 
     def measured(on: AbstractContextManager[Engine]) -> Iterator[tuple[float, Any]]:

@@ -18,9 +18,9 @@ from wayvane.cli.output import print_table, progress_bars
 from wayvane.tasks.fares import models
 from wayvane_models.advice import scoring as advice
 from wayvane_models.advice.episodes import Waits
-from wayvane_models.fares import scoring
-from wayvane_models.fares.cases import sample_cases
-from wayvane_models.fares.history import FareHistory, day_number
+from wayvane_models.fares import report as scoring
+from wayvane_models.fares.data.cases import sample_cases
+from wayvane_models.fares.data.history import FareHistory, day_number
 from wayvane_models.training import Options, Table
 
 
@@ -38,7 +38,7 @@ def after_training(fares: pl.DataFrame, start: date, options: Options) -> list[T
     tables = [scoring.beside_unchanged(f"{len(cases):,} forecasts, 1 to 7 days ahead", cases, forecasts)]
     if policy := trained.adviser.policy:
         outlook = policy.outlook(waits.choices)
-        waiting = {name: stance.waits(outlook.saving) for name, stance in trained.adviser.stances.items()}
+        waiting = {name: threshold.waits(outlook.saving) for name, threshold in trained.adviser.thresholds.items()}
         records = {f"{name} caution": advice.record_of(waits, each) for name, each in waiting.items()}
         tables.append(advice.beside_fixed_days(f"{len(waits.choices):,} travellers", waits, records))
         tables.append(advice.calibration(waits, outlook, waiting["normal"]))

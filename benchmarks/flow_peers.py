@@ -16,11 +16,11 @@ from prophet import Prophet
 
 from wayvane.cli.output import print_table
 from wayvane_models.flow import History, Series, forecast
-from wayvane_models.flow.almanac import Almanac
 from wayvane_models.flow.backtest import Backtest, Trial
-from wayvane_models.flow.chronos import PUBLISHED, chronos
-from wayvane_models.flow.frequency import Floats, NotCovered
-from wayvane_models.flow.statistical import statistical
+from wayvane_models.flow.data.calendar import StepCalendar
+from wayvane_models.flow.data.frequency import Floats, NotCovered
+from wayvane_models.flow.methods.chronos import PUBLISHED, chronos
+from wayvane_models.flow.methods.statistical import statistical
 from wayvane_models.flow.training import default_members
 from wayvane_models.training import Options
 
@@ -30,7 +30,7 @@ Method = Callable[[Series, int], Floats]
 def prophet(series: Series, horizon: int) -> Floats:
     series = series.tail(round(series.frequency.year * (3 if series.frequency.per_day else 15)))
     steps, holidays = np.arange(len(series) + horizon), None
-    if series.frequency.per_day and (named := Almanac(series, steps).named_days()):
+    if series.frequency.per_day and (named := StepCalendar(series, steps).named_days()):
         days = [(day.date, f"{day.calendar} {day.name.split(' (')[0]}", -1, 1) for day in named]
         holidays = pd.DataFrame(days, columns=["ds", "holiday", "lower_window", "upper_window"])
     frame = pd.DataFrame({"ds": series.times(steps)})

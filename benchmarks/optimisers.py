@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 import optuna
 
-from wayvane_models.tuning import LAST_COMFORT, Loss, Vector, gwogoa, social_pull
+from wayvane_models.runtime.tuning import LAST_COMFORT, Loss, Vector, gwogoa, social_pull
 
 POPULATION, ITERATIONS = 10, 20
 EVALUATIONS = POPULATION * (ITERATIONS + 1)

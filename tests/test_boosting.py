@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from joblib import cpu_count
 
-from wayvane_models.boosting import Booster
-from wayvane_models.compute import cores
+from wayvane_models.processes import cores
+from wayvane_models.runtime.boosting import Booster
 
 OBJECTIVES = ["reg:squarederror", "reg:logistic", "reg:absoluteerror"]
 

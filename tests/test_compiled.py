@@ -4,7 +4,7 @@ import sys
 import pytest
 
 KERNEL = """
-from wayvane_models.compiled import compiled
+from wayvane_models.runtime.compiled import compiled
 from constants import FACTOR
 
 @compiled

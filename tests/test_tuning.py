@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wayvane_models.tuning import gwogoa
+from wayvane_models.runtime.tuning import gwogoa
 
 TARGET = np.array([30.0, -0.04, 700.0])
 LOWER, UPPER = np.array([0, -0.1, 100]), np.array([100, 0.1, 1000])

@@ -17,7 +17,7 @@ import psutil
 
 from wayvane.errors import Problem, TooLarge, Unavailable
 from wayvane.scratch import sweep
-from wayvane_models.compute import end_with_parent
+from wayvane_models.processes import end_with_parent
 
 R = TypeVar("R")
 

@@ -19,9 +19,9 @@ from wayvane.ingest.importing import import_frame
 from wayvane.ingest.kinds import KINDS
 from wayvane.serving.service import Service
 from wayvane.tasks import all_tasks
-from wayvane_models.boosting import Booster
 from wayvane_models.fares import simulator
-from wayvane_models.portable import Portable
+from wayvane_models.runtime.boosting import Booster
+from wayvane_models.runtime.onnx_model import OnnxModel
 
 FLIGHTS, DAYS = 10_000, 10
 Request = dict[str, Any]
@@ -94,7 +94,7 @@ def ready_made(home: Home, name: str, requests: list[Request], folder: Path) -> 
     live, matrices = Service(home, [task]).live[task.name], []
     with (
         mock.patch.object(Booster, "predict", autospec=True, side_effect=Booster.predict) as trees,
-        mock.patch.object(Portable, "predict", autospec=True, side_effect=Portable.predict) as networks,
+        mock.patch.object(OnnxModel, "predict", autospec=True, side_effect=OnnxModel.predict) as networks,
     ):
         for request in requests:
             for spy in (trees, networks):

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
-from wayvane_models.boosting import Booster
-from wayvane_models.compute import cores
+from wayvane_models.processes import cores
+from wayvane_models.runtime.boosting import Booster
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,7 +27,7 @@ class Engine:
     name = "local"
 
     @property
-    def fewest_parts(self) -> int:
+    def min_parts(self) -> int:
         """Into how many parts work is best cut, however small it is."""
         return 1
 

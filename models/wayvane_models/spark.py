@@ -18,8 +18,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane_models.boosting import Booster
 from wayvane_models.engine import Engine, EngineError, R, T
+from wayvane_models.runtime.boosting import Booster
 
 CONF = {
     "spark.app.name": "wayvane",
@@ -32,7 +32,7 @@ CONF = {
 LOCAL_CONF = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"}
 WAIT_SECONDS = 300
 ATTEMPTS = 3
-FEWEST_PARTS = 8
+MIN_PARTS = 8
 """So that no result is too large for an executor with Spark's default of 1 GB."""
 PARTS_PER_SLOT = 4
 ROWS_PER_WORKER = 50_000
@@ -75,8 +75,8 @@ class Spark(Engine):
         return max(context.maxNumConcurrentTasks(context.resourceProfileManager().resourceProfileFromId(0)), 1)
 
     @property
-    def fewest_parts(self) -> int:
-        return max(self.slots, FEWEST_PARTS)
+    def min_parts(self) -> int:
+        return max(self.slots, MIN_PARTS)
 
     def hand_out(self, files: Sequence[Path]) -> Callable[[], list[Path]]:
         """Each executor fetches them once."""

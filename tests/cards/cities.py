@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wayvane_models.cards import History, Query, estimate
-from wayvane_models.cards.periods import Periods
+from wayvane_models.cards.data.periods import Periods
 
 MONTHS = Periods(date(2020, 1, 1), months=1)
 NAMES = list("ABCDE")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.cards.cities import NAMES, fitted, matrix, totals
 from wayvane_models.cards import METHODS, CardsError
 from wayvane_models.cards.balancing import balance, residual
-from wayvane_models.cards.bp import bp_shares, onto_simplex
+from wayvane_models.cards.methods.bp import bp_shares, onto_simplex
 
 SEEDS = st.integers(0, 10**6)
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.cards.cities import MONTHS, NAMES, matrix, months, rows, totals, totals_rows
 from wayvane_models.cards import METHODS, CardsError, CardsModel, History, Query, compare, estimate, score, train
-from wayvane_models.cards.basics import cross_city
-from wayvane_models.cards.periods import Periods
+from wayvane_models.cards.arrays import cross_city
+from wayvane_models.cards.data.periods import Periods
 from wayvane_models.training import Options, TrainingError
 
 TARGET = MONTHS.start(42)

@@ -10,32 +10,33 @@ from polars.testing import assert_frame_equal
 
 from tests.delay.airline import FLIGHTS, WEATHER, WEEK, as_bts, filed
 from tests.helpers import SHARED, needs_shared
-from wayvane_models.delay import Archive, History, samples, score, train
-from wayvane_models.delay.cases import Stage
-from wayvane_models.delay.census import FOLDS, lots
-from wayvane_models.delay.training import HALVED, Study
+from wayvane_models.delay import Archive, History, score, train
+from wayvane_models.delay.data import samples
+from wayvane_models.delay.data.cases import Stage
+from wayvane_models.delay.data.counts import FOLDS, hash_uniform
+from wayvane_models.delay.training import HALVED, Trainer
 from wayvane_models.training import Options
 
 
 @pytest.mark.parametrize("size", [250, 1300])
 def test_wherever_stretches_are_cut_training_sees_the_same(history, tmp_path, size):
-    archive = Archive(*filed(tmp_path, FLIGHTS, WEATHER), stretch_flights=size)
-    assert len(archive.stretches) == -(-len(FLIGHTS) // size)
-    whole, cut = (Study(past, Options(seed=5)).lessons for past in (history, archive))
+    archive = Archive(*filed(tmp_path, FLIGHTS, WEATHER), chunk_flights=size)
+    assert len(archive.chunks) == -(-len(FLIGHTS) // size)
+    whole, cut = (Trainer(past, Options(seed=5)).data for past in (history, archive))
     for stage in Stage:
         np.testing.assert_array_equal(cut.samples[stage].features.matrix, whole.samples[stage].features.matrix)
     np.testing.assert_array_equal(cut.outcomes, whole.outcomes)
-    habits = [each.habits.habits(range(FOLDS)).excess for each in (cut, whole)]
-    np.testing.assert_allclose(*habits, atol=1e-4)
+    encoding = [each.encoding.encoding(range(FOLDS)).excess for each in (cut, whole)]
+    np.testing.assert_allclose(*encoding, atol=1e-4)
 
 
 def test_an_archive_scores_a_model_as_a_history_does(trained, history, tmp_path):
-    archive, since = Archive(*filed(tmp_path, FLIGHTS, WEATHER), stretch_flights=500), FLIGHTS["due"][-1500]
+    archive, since = Archive(*filed(tmp_path, FLIGHTS, WEATHER), chunk_flights=500), FLIGHTS["due"][-1500]
     assert_frame_equal(score(trained.model, archive, since), score(trained.model, history, since))
 
 
 def test_lots_are_even_and_unrelated(history):
-    drawn = np.array([lots(history.flights, seed, stage) for seed in (0, 1) for stage in Stage])
+    drawn = np.array([hash_uniform(history.flights, seed, stage) for seed in (0, 1) for stage in Stage])
     assert np.abs(np.histogram(drawn, 10, (0, 1))[0] / drawn.size - 0.1).max() < 0.01
     assert np.abs(np.corrcoef(drawn) - np.eye(len(drawn))).max() < 0.06
 
@@ -48,7 +49,7 @@ def test_a_thin_sample_is_named_and_what_it_costs_is_measured(monkeypatch):
     assert "half the sample" in trained.notes[0]
     assert HALVED in {row["method"] for row in trained.report[0].rows}
     assert set(trained.model.learners) == {"xgboost"}
-    sizes = [len(Study(History(FLIGHTS), Options(settings={"sample": n})).lessons.samples[Stage.DAY]) for n in "12"]
+    sizes = [len(Trainer(History(FLIGHTS), Options(settings={"sample": n})).data.samples[Stage.DAY]) for n in "12"]
     assert sizes == pytest.approx([1500, 3000], rel=0.1)
 
 
@@ -93,7 +94,7 @@ def test_a_stretch_may_hold_nothing_but_a_schedule(tmp_path):
     later = WEEK.with_columns(
         pl.col("flight_date") + timedelta(60), dep_delay=None, arr_delay=None, cancelled=None, diverted=None
     )
-    archive = Archive(*filed(tmp_path, pl.concat([WEEK, later], how="vertical_relaxed")), stretch_flights=len(WEEK))
+    archive = Archive(*filed(tmp_path, pl.concat([WEEK, later], how="vertical_relaxed")), chunk_flights=len(WEEK))
     assert_frame_equal(train(archive, Options()).errors, train(History(WEEK), Options()).errors)
 
 

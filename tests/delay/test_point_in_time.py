@@ -9,9 +9,9 @@ from polars.testing import assert_frame_equal
 
 from tests.delay.airline import FLIGHTS, KEY, LAST_DAY, MINUTE, SCHEDULE, WEATHER, known_at, noon
 from wayvane_models.delay import History, grade
-from wayvane_models.delay.cases import REACH, Cases, Stage
-from wayvane_models.delay.features import Features
-from wayvane_models.delay.flights import Flights, records_of_frame
+from wayvane_models.delay.data.cases import REACH, Cases, Stage
+from wayvane_models.delay.data.flights import Flights, records_of_frame
+from wayvane_models.delay.features.describe import Features
 
 moments = st.integers(-6 * 1440, 600).map(lambda minutes: noon(LAST_DAY) + minutes * MINUTE)
 

@@ -20,8 +20,8 @@ from xgboost.callback import TrainingCallback
 from tests.delay.airline import FLIGHTS, KEY, WEATHER, WEEK, as_bts, filed
 from tests.helpers import until
 from wayvane_models.delay import Archive, train
-from wayvane_models.delay.cases import Stage
-from wayvane_models.delay.training import Study
+from wayvane_models.delay.data.cases import Stage
+from wayvane_models.delay.training import Trainer
 from wayvane_models.engine import EngineError
 from wayvane_models.spark import Spark
 from wayvane_models.training import Options
@@ -49,11 +49,11 @@ def executor_of(spark):
 
 def test_features_and_tuning_are_the_same_as_on_one_machine(spark, history, tmp_path):
     options = Options(seed=7, settings={"population": "3", "iterations": "1"})
-    here, there = Study(history, options), Study(Archive(*filed(tmp_path, FLIGHTS, WEATHER), spark), options)
-    ours, theirs = here.lessons.samples, there.lessons.samples
+    here, there = Trainer(history, options), Trainer(Archive(*filed(tmp_path, FLIGHTS, WEATHER), spark), options)
+    ours, theirs = here.data.samples, there.data.samples
     for stage in Stage:
         np.testing.assert_array_equal(theirs[stage].features.matrix, ours[stage].features.matrix)
-    assert there.tuner.recipe(Stage.DAY, theirs[Stage.DAY]) == here.tuner.recipe(Stage.DAY, ours[Stage.DAY])
+    assert there.tuner.params_(Stage.DAY, theirs[Stage.DAY]) == here.tuner.params_(Stage.DAY, ours[Stage.DAY])
     few = {Stage.DEPARTED: ours[Stage.DEPARTED][:600]}
     assert there.tuner.shape(few) == here.tuner.shape(few)
 

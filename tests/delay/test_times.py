@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wayvane_models.delay.flights import Flights, records_of_frame, records_of_objects
-from wayvane_models.delay.units import to_datetime, to_minutes
+from wayvane_models.delay.data.flights import Flights, records_of_frame, records_of_objects
+from wayvane_models.delay.data.units import to_datetime, to_minutes
 
 AIRPORTS = airportsdata.load("IATA")
 

@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 from sklearn.metrics import log_loss, roc_auc_score
 
 from tests.delay.airline import FIRST_DAY, FLIGHTS, KEY, MINUTE, WEEK
-from wayvane_models.delay import DelayModel, History, compare, grade, score, scoring, train
+from wayvane_models.delay import DelayModel, History, compare, grade, metrics, score, train
 from wayvane_models.training import ERRORS, Options, TrainingError
 
 
@@ -101,9 +101,9 @@ def test_scores_agree_with_scikit_learn_and_with_arithmetic():
     random = np.random.default_rng(0)
     probabilities, grades = random.dirichlet(np.ones(5), 200), random.integers(5, size=200)
     tied = probabilities[:, 0].round(1)
-    assert scoring.auc(tied, grades == 0) == pytest.approx(roc_auc_score(grades == 0, tied))
-    assert scoring.log_loss(probabilities, grades) == pytest.approx(log_loss(grades, probabilities))
-    assert scoring.ranked_probability_score(np.array([[0.5, 0.5, 0, 0, 0]]), np.array([2])) == [0.25 + 1]
+    assert metrics.auc(tied, grades == 0) == pytest.approx(roc_auc_score(grades == 0, tied))
+    assert metrics.log_loss(probabilities, grades) == pytest.approx(log_loss(grades, probabilities))
+    assert metrics.ranked_probability_score(np.array([[0.5, 0.5, 0, 0, 0]]), np.array([2])) == [0.25 + 1]
 
 
 def test_without_departure_delays_the_schedule_still_teaches_something():

@@ -6,7 +6,7 @@ import pytest
 from tests.helpers import Installation
 from wayvane.tasks.fares import TASK
 from wayvane.tasks.task import Context
-from wayvane_models.fares.history import FareHistory
+from wayvane_models.fares.data.history import FareHistory
 from wayvane_models.fares.simulator import simulate_fares
 
 TODAY = date(2026, 11, 6)

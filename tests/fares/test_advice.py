@@ -8,8 +8,8 @@ from tests.fares.conftest import TODAY
 from tests.helpers import quotes
 from wayvane.tasks.fares.advice_schemas import AdviceAnswer
 from wayvane_models.advice.episodes import GONE_COST, Waits
-from wayvane_models.fares.history import FareHistory, day_number
-from wayvane_models.fares.keys import series_of
+from wayvane_models.fares.data.history import FareHistory, day_number
+from wayvane_models.fares.data.keys import series_of
 from wayvane_models.fares.simulator import simulate_fares
 
 FLIGHT = {"origin": "PEK", "destination": "SHA", "flight_number": "CA1831", "as_of": str(TODAY)}

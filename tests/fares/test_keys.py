@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wayvane_models.fares.keys import Index, find_all, key_of, last_days
+from wayvane_models.fares.data.keys import Index, find_all, key_of, last_days
 
 keys = st.builds(key_of, st.integers(0, 2), st.integers(20, 25), st.integers(-3, 20))
 

@@ -6,13 +6,13 @@ import polars as pl
 import pytest
 
 from tests.fares.conftest import TODAY
-from wayvane_models.advice import adviser
+from wayvane_models.advice import training as adviser
 from wayvane_models.fares import training
-from wayvane_models.fares.cases import sample_cases
-from wayvane_models.fares.dc_airfare import slices_of
-from wayvane_models.fares.history import FareHistory, day_number
-from wayvane_models.fares.keys import day_of, key_of
-from wayvane_models.fares.ladder import Ladder
+from wayvane_models.fares.data.cases import sample_cases
+from wayvane_models.fares.data.history import FareHistory, day_number
+from wayvane_models.fares.data.keys import day_of, key_of
+from wayvane_models.fares.methods.dc_airfare import slices_of
+from wayvane_models.fares.methods.ladder import Ladder
 from wayvane_models.fares.simulator import SERVICES, simulate_fares
 from wayvane_models.training import Options
 
@@ -43,7 +43,7 @@ def test_the_same_data_and_seed_give_the_same_weights_and_saving_changes_no_answ
     one, other = (Ladder.fit(each, seed=3) for each in cases)
     assert (one.network.raw, one.trees.packed) == (other.network.raw, other.trees.packed)
     one.save(tmp_path)
-    assert np.array_equal(Ladder.load(tmp_path).guess(cases[0]).moves, one.guess(cases[0]).moves)
+    assert np.array_equal(Ladder.load(tmp_path).predict(cases[0]).moves, one.predict(cases[0]).moves)
 
 
 def test_on_a_random_walk_the_price_is_left_unchanged_and_the_advice_is_to_buy():
@@ -54,7 +54,7 @@ def test_on_a_random_walk_the_price_is_left_unchanged_and_the_advice_is_to_buy()
     _, contest, notes = training._contest(history, Options(), ["ladder"])
     assert contest.default == "unchanged"
     assert "no method clearly beat it" in notes[0]
-    assert adviser.backtest(history, Options())[0].stances["normal"].margin is None
+    assert adviser.backtest(history, Options())[0].thresholds["normal"].margin is None
 
 
 def test_the_backtest_fits_on_nothing_that_it_tests():

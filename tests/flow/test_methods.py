@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from tests.flow.hubs import WEEK, daily, hourly, monthly, noise, predicted, rows, series, with_spring_festival
 from wayvane_models.flow import forecast
-from wayvane_models.flow.features import Rows
-from wayvane_models.flow.grey import Grey
-from wayvane_models.flow.statistical import NAMES
+from wayvane_models.flow.features import Inputs
+from wayvane_models.flow.methods.gm11 import Grey
+from wayvane_models.flow.methods.statistical import NAMES
 
 COUNTS = st.lists(st.one_of(st.just(0), st.integers(0, 10**6), st.floats(0, 1e15)), min_size=4, max_size=60)
 STEPS = st.sampled_from(["1h", "1d", "1w", "1mo"])
@@ -122,5 +122,5 @@ def test_grey_bp_fits_closer_than_gm11_and_a_rough_series_is_flagged():
 def test_xgboosts_features_see_nothing_from_their_origin_on(counts, step):
     whole, origin = series(rows(counts, step, calendars="HK CN")), len(counts) - 30
     origins, targets = np.full(400, origin), origin + np.arange(400)
-    one, other = (Rows(known, origins, targets).features() for known in (whole, whole.head(origin)))
+    one, other = (Inputs(known, origins, targets).features() for known in (whole, whole.head(origin)))
     assert np.array_equal(one, other, equal_nan=True)

@@ -7,10 +7,11 @@ import pytest
 
 from tests.flow.hubs import daily, hourly, monthly, rows, series
 from tests.helpers import SHARED, needs_shared
-from wayvane_models.flow import FlowModel, History, chronos, compare, forecast, score, train
+from wayvane_models.flow import FlowModel, History, compare, forecast, score, train
 from wayvane_models.flow.backtest import Backtest
 from wayvane_models.flow.blend import blend_weights
-from wayvane_models.flow.naive import seasonal_naive
+from wayvane_models.flow.methods import chronos
+from wayvane_models.flow.methods.seasonal_naive import seasonal_naive
 from wayvane_models.training import Options, TrainingError
 
 OPTIONS = Options(settings={"chronos": "off"})

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from wayvane.errors import Conflict
-from wayvane.store.jobs import MOST_ATTEMPTS
+from wayvane.store.jobs import MAX_ATTEMPTS
 
 LAPSED = -1
 
@@ -29,7 +29,7 @@ def test_no_job_is_claimed_twice(jobs):
 
 def test_a_job_whose_worker_died_is_taken_up_a_bounded_number_of_times(jobs):
     job_id = jobs.queue("fares")["id"]
-    assert [jobs.claim(LAPSED)["attempts"] for _ in range(MOST_ATTEMPTS)] == [1, 2, 3]
+    assert [jobs.claim(LAPSED)["attempts"] for _ in range(MAX_ATTEMPTS)] == [1, 2, 3]
     assert jobs.claim(60) is None
     assert (jobs.get(job_id)["state"], "died" in jobs.get(job_id)["error"]) == ("failed", True)
 

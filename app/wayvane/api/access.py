@@ -15,7 +15,7 @@ from wayvane.errors import Forbidden, Problem, TooFast, Unauthorized
 from wayvane.settings import Settings
 
 Role = Literal["admin", "feed", "read"]
-MOST_CLIENTS = 100_000
+MAX_CLIENTS = 100_000
 PROXY_HEADERS = frozenset(
     [b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip"]
 )
@@ -85,7 +85,7 @@ class Access:
         now, client = time.monotonic(), scope["client"][0] if scope.get("client") else ""
         if now >= self.minute_ends:
             self.minute_ends, self.calls = now + 60, Counter()
-        if len(self.calls) >= MOST_CLIENTS and client not in self.calls:
+        if len(self.calls) >= MAX_CLIENTS and client not in self.calls:
             client = "all others"
         self.calls[client] += 1
         if self.calls[client] > self.settings.public_requests_per_minute:

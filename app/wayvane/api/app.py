@@ -12,24 +12,24 @@ from fastapi_offline import FastAPIOffline
 
 from wayvane.api import dashboard, data, models, prediction_routes, probes, problems
 from wayvane.api.access import Access
-from wayvane.api.limits import Limits
-from wayvane.api.slow import Lanes
-from wayvane.api.watching import Watching
+from wayvane.api.executors import Executors
+from wayvane.api.limits import BodyLimits
+from wayvane.api.observability import Observability
 from wayvane.home import Home
 from wayvane.ingest.kinds import KINDS
 from wayvane.logs import log_as_json
 from wayvane.serving.service import Service
 from wayvane.tasks import all_tasks
-from wayvane_models.compute import end_with_parent
+from wayvane_models.processes import end_with_parent
 
 
 def create_app(home: Home) -> FastAPI:
     service, access = Service(home, all_tasks()), Access(home.settings)
-    lanes = Lanes(lambda: service.monitor.unreachable)
+    executors = Executors(lambda: service.monitor.unreachable)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with home, service.following(), closing(lanes.sandbox):
+        with home, service.following(), closing(executors.sandbox):
             yield
 
     app = FastAPIOffline(
@@ -43,14 +43,18 @@ def create_app(home: Home) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.access = access
-    predictions = prediction_routes.install(app, service, access, lanes)
-    for router in (*data.routes(service, lanes), *models.routes(service, lanes), *probes.routes(service, access)):
+    predictions = prediction_routes.install(app, service, access, executors)
+    for router in (
+        *data.routes(service, executors),
+        *models.routes(service, executors),
+        *probes.routes(service, access),
+    ):
         app.include_router(router)
     dashboard.install(app)
     problems.install(app)
     uploads = {f"/data/{kind}": home.settings.max_upload_mb for kind in KINDS}
     large = {route.path: prediction_routes.LARGE_BODY_MB for route in predictions if route.large_body}
-    app.add_middleware(Limits, megabytes=uploads | large)
+    app.add_middleware(BodyLimits, megabytes=uploads | large)
     if origins := home.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -66,7 +70,7 @@ def create_app(home: Home) -> FastAPI:
                 "X-Request-ID",
             ],
         )
-    app.add_middleware(Watching)
+    app.add_middleware(Observability)
     return app
 
 

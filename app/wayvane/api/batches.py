@@ -29,7 +29,7 @@ Asked = list[Question | Problem]
 
 MAX_ITEMS = 10_000
 MAX_ANSWER_MB = 512
-MAX_STRETCHES = 66
+MAX_DAY_RANGES = 66
 """Of older days to load for one batch or file: five years."""
 FILE_LIMITS = UPLOAD._replace(megabytes=128, rows=50_000)
 
@@ -44,9 +44,9 @@ class Batches(Predictions):
         check_query(request.query_params, ())
         with spool.spool() as body:
             size, out = await spool.receive_into(body, request), spool.spool()
-            with self.lanes.batches.place(large=size > spool.IN_MEMORY):
+            with self.executors.batches.place(large=size > spool.IN_MEMORY):
                 live, now = self.service.serving(self.task), self.now()
-                asked, parts = await self.lanes.batches.run(partial(self._planned, live, body, now))
+                asked, parts = await self.executors.batches.run(partial(self._planned, live, body, now))
                 runs = await self._in_turns(request, (self._written(live, asked, part, now, out) for part in parts))
         in_order = [span for _, span in sorted(run for part in runs for run in part)]
         return spool.response_from(out, bodies.JSON, [_appended(out, b'{"items":['), *in_order, _appended(out, b"]}")])
@@ -59,24 +59,28 @@ class Batches(Predictions):
         with scratch_folder() as scratch:
             with (upload := scratch / "upload").open("wb") as body:
                 await spool.receive_into(body, request)
-            with self.lanes.batches.place(large=True):
-                live, now, sandbox = self.service.serving(self.task), self.now(), self.lanes.sandbox
+            with self.executors.batches.place(large=True):
+                live, now, sandbox = self.service.serving(self.task), self.now(), self.executors.sandbox
                 kind, named = tables.requests_kind(live, self.endpoint), [("the upload", upload)]
-                sheets = await self.lanes.uploads.run(
+                sheets = await self.executors.uploads.run(
                     lambda: sandbox.call(
                         read_requests, kind, named, options, now, self.service.home.settings.encoding, FILE_LIMITS
                     )
                 )
-                _limit_stretches(await self.lanes.batches.run(partial(tables.stretches, live, self.endpoint, sheets)))
+                _limit_day_ranges(
+                    await self.executors.batches.run(partial(tables.day_ranges, live, self.endpoint, sheets))
+                )
                 answers = [await self._in_turns(request, tables.answers(live, self.endpoint, s, now)) for s in sheets]
                 out = scratch / f"answers.{options.format}"
-                await self.lanes.uploads.run(lambda: sandbox.call(writing.save, tables.joined(sheets, answers), out))
+                await self.executors.uploads.run(
+                    lambda: sandbox.call(writing.save, tables.joined(sheets, answers), out)
+                )
             return spool.response_from(out.open("rb"), writing.MEDIA_TYPES[options.format], headers=_ignored(sheets))
 
     async def _in_turns(self, request: Request, work: Iterator[R]) -> list[R]:
         """Work that nobody waits for any more ends."""
         done = []
-        while (part := await self.lanes.batches.run(partial(next, work, None))) is not None:
+        while (part := await self.executors.batches.run(partial(next, work, None))) is not None:
             if await request.is_disconnected():
                 raise ClientDisconnect
             done.append(part)
@@ -84,11 +88,11 @@ class Batches(Predictions):
 
     def _planned(self, live: Live, body: IO[bytes], now: datetime) -> tuple[Asked, list[Part]]:
         items, check = _items_of(bodies.parse(body.read())), self.endpoint.question.or_problem
-        asked = [check(item) for some in self.lanes.courtesy.parts(items) for item in some]
+        asked = [check(item) for some in self.executors.throttle.parts(items) for item in some]
         parts = live.parts(self.endpoint, asked, now)
         if (megabytes := sum(part.size for part in parts) >> 20) > MAX_ANSWER_MB:
             raise TooLarge(f"The answers would come to {megabytes:,} MB, and {MAX_ANSWER_MB} is the limit. Split it.")
-        _limit_stretches(part.stretch for part in parts)
+        _limit_day_ranges(part.days for part in parts)
         return asked, parts
 
     def _written(
@@ -96,7 +100,7 @@ class Batches(Predictions):
     ) -> list[tuple[int, spool.Span]]:
         """Where in `out` each run of neighbouring items is, by the place of its first."""
         runs = []
-        for places in self.lanes.courtesy.parts(part.places):
+        for places in self.executors.throttle.parts(part.places):
             replies = live.answer(self.endpoint, [asked[place] for place in places], now)
             items = [{"error": reply.document()} if isinstance(reply, Problem) else reply for reply in replies]
             starts = [n for n, place in enumerate(places) if not n or place != places[n - 1] + 1]
@@ -124,6 +128,6 @@ def _items_of(document: Any) -> list[Any]:
     return document["items"]
 
 
-def _limit_stretches(stretches: Iterable[object]) -> None:
-    if len(set(stretches) - {None}) > MAX_STRETCHES:
+def _limit_day_ranges(day_ranges: Iterable[object]) -> None:
+    if len(set(day_ranges) - {None}) > MAX_DAY_RANGES:
         raise TooLarge("The requests are spread over more than five years of history. Split them by date.")

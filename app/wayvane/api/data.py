@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from wayvane import isolated
 from wayvane.api import spool
+from wayvane.api.executors import Executors
 from wayvane.api.routing import router_for
-from wayvane.api.slow import Lanes
 from wayvane.ingest import catalogue, writing
 from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.options import ImportOptions
@@ -37,37 +37,41 @@ class Deleted(BaseModel):
     dry_run: bool
 
 
-def routes(service: Service, lanes: Lanes) -> list[APIRouter]:
+def routes(service: Service, executors: Executors) -> list[APIRouter]:
     read, feed, admin = router_for("read", "data"), router_for("feed", "data"), router_for("admin", "data")
     home, stored = service.home, catalogue.Catalogue(service.home)
 
     @read.get("/data")
-    def list_data(kind: KindName | None = None) -> list[catalogue.Holding]:
+    def list_data(kind: KindName | None = None) -> list[catalogue.Inventory]:
         """The stored routes, airports, hubs and cities, with their ranges of dates."""
-        return [stored.holding(KINDS[name]) for name in ([kind] if kind else KINDS)]
+        return [stored.inventory(KINDS[name]) for name in ([kind] if kind else KINDS)]
 
     @feed.post("/data/{kind}", openapi_extra={"requestBody": {"required": True, "content": FILES}})
     async def import_data(kind: KindName, options: Annotated[ImportOptions, Query()], request: Request) -> Imported:
         """Store a file's rows: all of them, or none. The body is the file, and its bytes tell its format."""
         is_small = int(request.headers.get("content-length", SMALL_UPLOAD_BYTES)) < SMALL_UPLOAD_BYTES
-        with (lanes.uploads if is_small else lanes.bulk).place(), scratch_folder() as scratch:
+        with (executors.uploads if is_small else executors.bulk).place(), scratch_folder() as scratch:
             with (upload := scratch / "upload").open("wb") as file:
                 is_small = await spool.receive_into(file, request) < SMALL_UPLOAD_BYTES
-            lane, sandbox = (lanes.uploads, lanes.sandbox) if is_small else (lanes.bulk, lanes.bulk_sandbox)
+            executor, sandbox = (
+                (executors.uploads, executors.sandbox) if is_small else (executors.bulk, executors.bulk_sandbox)
+            )
 
             def store() -> Imported:
                 report = sandbox.call(isolated.import_upload, home.settings, kind, upload, options)
                 service.catch_up()
                 return report
 
-            return await lane.run(store)
+            return await executor.run(store)
 
     @admin.get("/data/{kind}", response_class=Response, responses={200: {"content": ANY_FILE}})
     async def export_data(kind: KindName, asked: Annotated[Download, Query()]) -> Response:
         """The stored rows of the days from `first` to `last`."""
-        with lanes.bulk.place(), scratch_folder() as scratch:
+        with executors.bulk.place(), scratch_folder() as scratch:
             out, chosen = scratch / f"{kind}.{asked.format}", Export(**asked.model_dump(exclude={"format"}))
-            await lanes.bulk.run(lambda: lanes.bulk_sandbox.call(isolated.export, home.settings, kind, chosen, out))
+            await executors.bulk.run(
+                lambda: executors.bulk_sandbox.call(isolated.export, home.settings, kind, chosen, out)
+            )
             attachment = {"Content-Disposition": f'attachment; filename="{out.name}"'}
             return spool.response_from(out.open("rb"), writing.MEDIA_TYPES[asked.format], headers=attachment)
 

@@ -14,7 +14,7 @@ USUAL_MB = 1
 PROBES = ("/health", "/ready", "/metrics")
 
 
-class Limits:
+class BodyLimits:
     def __init__(self, app: ASGIApp, megabytes: Mapping[str, int]) -> None:
         self.app = app
         self.megabytes = megabytes

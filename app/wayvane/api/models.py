@@ -8,8 +8,8 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from wayvane import isolated
+from wayvane.api.executors import Executors
 from wayvane.api.routing import router_for
-from wayvane.api.slow import Lanes
 from wayvane.errors import NoModel
 from wayvane.registry.registry import Version
 from wayvane.serving.service import Service
@@ -53,12 +53,12 @@ class Rollback(BaseModel):
     expected: VersionName | None = Field(None, description="Unless this version is live, the answer is 409.")
 
 
-class Live(BaseModel):
+class LiveVersion(BaseModel):
     task: str
     live: str
 
 
-class Report(BaseModel):
+class VersionReport(BaseModel):
     version: str
     simulated: bool
     error_vs_baseline: float | None
@@ -70,7 +70,7 @@ class Pruned(BaseModel):
     pruned: list[str]
 
 
-def routes(service: Service, lanes: Lanes) -> list[APIRouter]:
+def routes(service: Service, executors: Executors) -> list[APIRouter]:
     router, reading = router_for("admin", "models"), router_for("read", "models")
     home, registry = service.home, service.home.registry
 
@@ -104,23 +104,25 @@ def routes(service: Service, lanes: Lanes) -> list[APIRouter]:
     @router.get("/models/{task}/compare")
     async def compare_models(task: str, version: VersionName, other: VersionName | None = None) -> Comparison:
         """Two versions side by side. `other` defaults to the live one."""
-        work = partial(lanes.bulk_sandbox.call, isolated.compare, home.settings, task_named(task).name, version, other)
-        with lanes.bulk.place():
-            return await lanes.bulk.run(work)
+        work = partial(
+            executors.bulk_sandbox.call, isolated.compare, home.settings, task_named(task).name, version, other
+        )
+        with executors.bulk.place():
+            return await executors.bulk.run(work)
 
     @router.post("/models/{task}/promote")
-    def promote_model(task: str, promotion: Promotion) -> Live:
+    def promote_model(task: str, promotion: Promotion) -> LiveVersion:
         """Make a version live, whatever the gate said."""
         registry.promote(task_named(task).name, promotion.version)
         service.catch_up()
-        return Live(task=task, live=promotion.version)
+        return LiveVersion(task=task, live=promotion.version)
 
     @router.post("/models/{task}/rollback")
-    def roll_back_model(task: str, rollback: Rollback | None = None) -> Live:
+    def roll_back_model(task: str, rollback: Rollback | None = None) -> LiveVersion:
         """Go back to the version that was live before."""
         version = registry.roll_back(task_named(task).name, rollback.expected if rollback else None)
         service.catch_up()
-        return Live(task=task, live=version)
+        return LiveVersion(task=task, live=version)
 
     @router.post("/models/{task}/prune")
     def prune_models(task: str, keep: Annotated[int, Query(ge=0, le=10_000)] = 5) -> Pruned:
@@ -128,10 +130,10 @@ def routes(service: Service, lanes: Lanes) -> list[APIRouter]:
         return Pruned(pruned=registry.prune(task_named(task).name, keep))
 
     @reading.get("/models/{task}/report")
-    def model_report(task: str) -> Report:
+    def model_report(task: str) -> VersionReport:
         """The backtest of the version being served."""
         if manifest := service.serving(task_named(task).name).manifest:
-            return Report(**dict(manifest))
+            return VersionReport(**dict(manifest))
         raise NoModel(f"No {task} model is live.")
 
     return [router, reading]

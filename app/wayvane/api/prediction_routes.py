@@ -13,7 +13,7 @@ from wayvane.api import problems
 from wayvane.api.access import BEARER, Access
 from wayvane.api.batches import MAX_ITEMS, Batches, FileOptions
 from wayvane.api.data import ANY_FILE, FILES
-from wayvane.api.slow import Lanes
+from wayvane.api.executors import Executors
 from wayvane.serving.service import Service
 
 LARGE_BODY_MB = 128
@@ -33,7 +33,7 @@ class Route(NamedTuple):
     """As FastAPI's `add_api_route` takes it."""
 
 
-class Shortcut:
+class FastPath:
     """Hands predictions straight to their handlers. FastAPI's routing and parsing would cost more than most answers."""
 
     def __init__(self, app: ASGIApp, routes: list[Route]) -> None:
@@ -56,14 +56,14 @@ class Shortcut:
         return await response(scope, receive, send)
 
 
-def install(app: FastAPI, service: Service, access: Access, lanes: Lanes) -> list[Route]:
+def install(app: FastAPI, service: Service, access: Access, executors: Executors) -> list[Route]:
     routes, today = [], service.home.settings.now().date()
     for task in service.tasks:
         for endpoint in task.endpoints:
-            for route in _routes_of(Batches(service, access, task.name, endpoint, lanes), today):
+            for route in _routes_of(Batches(service, access, task.name, endpoint, executors), today):
                 _document(app, route, task.name)
                 routes.append(route)
-    app.add_middleware(Shortcut, routes=routes)
+    app.add_middleware(FastPath, routes=routes)
     return routes
 
 
@@ -98,7 +98,7 @@ def _shown(example: Any) -> Any:
 
 def _document(app: FastAPI, route: Route, tag: str) -> None:
     def signature_only() -> None:
-        raise NotImplementedError  # `Shortcut` answers first
+        raise NotImplementedError  # `FastPath` answers first
 
     parameter = inspect.Parameter("question", inspect.Parameter.KEYWORD_ONLY, annotation=route.takes)
     signature_only.__signature__ = inspect.Signature([parameter])  # type: ignore[attr-defined]

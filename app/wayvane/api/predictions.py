@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from wayvane.api import bodies, spool
 from wayvane.api.access import Access
 from wayvane.api.bodies import CSV, JSON
+from wayvane.api.executors import Executors
 from wayvane.api.routing import check_query
-from wayvane.api.slow import Lanes
 from wayvane.errors import Problem, invalid_model
 from wayvane.ingest.writing import write
 from wayvane.serving.batching import Batcher
@@ -34,8 +34,10 @@ CACHED_ANSWER = 12 << 20
 
 
 class Predictions:
-    def __init__(self, service: Service, access: Access, task: str, endpoint: Endpoint[Any, Any], lanes: Lanes) -> None:
-        self.service, self.access, self.task, self.endpoint, self.lanes = service, access, task, endpoint, lanes
+    def __init__(
+        self, service: Service, access: Access, task: str, endpoint: Endpoint[Any, Any], executors: Executors
+    ) -> None:
+        self.service, self.access, self.task, self.endpoint, self.executors = service, access, task, endpoint, executors
         self.now = self.service.home.settings.now
         self.batcher = Batcher(lambda questions: service.serving(task).answer(endpoint, questions, self.now()))
 
@@ -61,7 +63,7 @@ class Predictions:
 
     async def _small(self, request: Request, asked: bytes, parse: Callable[[], Question]) -> Response:
         live, now, media_type = self.service.serving(self.task), self.now(), _media_type(request)
-        self.lanes.courtesy.note_small_request()
+        self.executors.throttle.note_small_request()
         key = asked, f"{request.method} {self.endpoint.path} {media_type}", now.date()
         if (answer := live.answers.get(key)) is None:
             question = validated(parse)
@@ -96,8 +98,8 @@ class Predictions:
 
         async def work() -> bytes:
             try:
-                with self.lanes.singles.place():
-                    return await self.lanes.singles.run(encoded)
+                with self.executors.singles.place():
+                    return await self.executors.singles.run(encoded)
             finally:
                 del live.answers.coming[key]
 
@@ -108,8 +110,8 @@ class Predictions:
     async def _spooled(self, live: Live, question: Callable[[], Question], now: datetime, media_type: str) -> Response:
         """Large requests and answers take turns with the parts of batches, so that one at a time needs memory."""
         out = spool.spool()
-        with self.lanes.singles.place(large=True):
-            await self.lanes.batches.run(lambda: self._write(live, question(), now, media_type, out))
+        with self.executors.singles.place(large=True):
+            await self.executors.batches.run(lambda: self._write(live, question(), now, media_type, out))
         return spool.response_from(out, media_type)
 
     def _write(self, live: Live, question: Question, now: datetime, media_type: str, out: IO[bytes]) -> None:

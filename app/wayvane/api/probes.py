@@ -7,8 +7,8 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 
 from wayvane.api.access import Access
+from wayvane.api.observability import metrics_text
 from wayvane.api.routing import router_for
-from wayvane.api.watching import metrics_text
 from wayvane.errors import Unavailable
 from wayvane.serving.health import Health, health_of
 from wayvane.serving.service import Service

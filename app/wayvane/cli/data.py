@@ -142,7 +142,7 @@ def data(kind: Annotated[str | None, Argument(help="One kind only.")] = None, as
     from wayvane.ingest.kinds import KINDS, kind_named
 
     with Home() as home:
-        holdings = list(map(Catalogue(home).holding, [kind_named(kind)] if kind else KINDS.values()))
+        holdings = list(map(Catalogue(home).inventory, [kind_named(kind)] if kind else KINDS.values()))
     if as_json:
         return print(f"[{','.join(each.model_dump_json() for each in holdings)}]")
     for each in holdings:

@@ -63,7 +63,7 @@ def train_or_backtest(
     from wayvane.ingest.options import ImportOptions
     from wayvane.tasks import task_named
     from wayvane.training import pipeline
-    from wayvane.training.material import Setup
+    from wayvane.training.data import Setup
 
     settings, reading = options.settings_of("--set", set), options.given(context, ImportOptions, but="set")
     if not data and (context.args or reading.model_fields_set):

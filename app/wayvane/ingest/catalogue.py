@@ -16,7 +16,7 @@ from wayvane.local_time import LocalTime
 from wayvane.scratch import scratch_folder
 from wayvane.store.tables import SHAPES
 
-STRETCH_DAYS = 64
+BLOCK_DAYS = 64
 
 
 class Entry(BaseModel):
@@ -26,7 +26,7 @@ class Entry(BaseModel):
     last: date | LocalTime
 
 
-class Holding(BaseModel):
+class Inventory(BaseModel):
     kind: str
     rows: int
     simulated: bool
@@ -42,33 +42,33 @@ class Catalogue:
         self.counts: dict[tuple[str, int], pl.DataFrame] = {}
         self.counting = threading.Lock()
 
-    def holding(self, kind: Kind) -> Holding:
+    def inventory(self, kind: Kind) -> Inventory:
         with self.counting:
             revision, changes = self.store.revision(), self.store.changes_after(self.revision)
             if changes is None:
                 self.counts.clear()
             for change in changes or ():
-                for stretch in _stretches(change.first_day, change.last_day):
-                    self.counts.pop((change.kind, stretch), None)
+                for block in _blocks(change.first_day, change.last_day):
+                    self.counts.pop((change.kind, block), None)
             self.revision = revision
             span = self.store.span(kind.name)
-            parts = [self._counted(kind, stretch) for stretch in _stretches(*span)] if span else []
+            parts = [self._counted(kind, block) for block in _blocks(*span)] if span else []
         by = SHAPES[kind.name].group
         groups = _added_up(pl.concat(parts), by).sort(by).select(pl.exclude(by), names=pl.struct(by)) if parts else None
         entries = [] if groups is None else [Entry(**row) for row in groups.iter_rows(named=True)]
         rows = sum(entry.rows for entry in entries)
         simulated, set_aside = self.store.simulated([kind.name]), self.store.count_set_aside(kind.name)
-        return Holding(kind=kind.name, rows=rows, simulated=simulated, set_aside=set_aside, entries=entries)
+        return Inventory(kind=kind.name, rows=rows, simulated=simulated, set_aside=set_aside, entries=entries)
 
-    def _counted(self, kind: Kind, stretch: int) -> pl.DataFrame:
-        if (kind.name, stretch) not in self.counts:
-            days = (date.fromordinal(stretch * STRETCH_DAYS + day) for day in (0, STRETCH_DAYS - 1))
-            self.counts[kind.name, stretch] = _added_up(self.store.summary(kind.name, *days), SHAPES[kind.name].group)
-        return self.counts[kind.name, stretch]
+    def _counted(self, kind: Kind, block: int) -> pl.DataFrame:
+        if (kind.name, block) not in self.counts:
+            days = (date.fromordinal(block * BLOCK_DAYS + day) for day in (0, BLOCK_DAYS - 1))
+            self.counts[kind.name, block] = _added_up(self.store.summary(kind.name, *days), SHAPES[kind.name].group)
+        return self.counts[kind.name, block]
 
 
-def _stretches(first: date, last: date) -> range:
-    return range(first.toordinal() // STRETCH_DAYS, last.toordinal() // STRETCH_DAYS + 1)
+def _blocks(first: date, last: date) -> range:
+    return range(first.toordinal() // BLOCK_DAYS, last.toordinal() // BLOCK_DAYS + 1)
 
 
 def _added_up(counts: pl.DataFrame, by: tuple[str, ...]) -> pl.DataFrame:

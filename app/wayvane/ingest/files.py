@@ -20,7 +20,7 @@ from wayvane.ingest.limits import Limits
 
 SUFFIXES = {".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".gz", ".zip"}
 DEEPEST = 3
-MOST_MEMBERS = 10_000
+MAX_MEMBERS = 10_000
 BLOCK = 1 << 20
 NOT_A_TABLE = "is not a CSV, Parquet, xlsx or JSON file"
 
@@ -81,8 +81,8 @@ class Unpacker:
     def _zipped(self, name: str, path: Path, depth: int) -> Iterator[File]:
         with zipfile.ZipFile(path) as archive:
             members = sorted(archive.namelist())
-            if len(members) > MOST_MEMBERS:
-                raise TooLarge(f"{name} holds more than {MOST_MEMBERS:,} files.")
+            if len(members) > MAX_MEMBERS:
+                raise TooLarge(f"{name} holds more than {MAX_MEMBERS:,} files.")
             if "xl/workbook.xml" in members:
                 self._count(sum(member.file_size for member in archive.infolist()))
                 yield File(name, path, "workbook")

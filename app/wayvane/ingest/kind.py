@@ -55,7 +55,7 @@ class Check(NamedTuple):
     fails: pl.Expr
 
 
-class Doubt(NamedTuple):
+class RowWarning(NamedTuple):
     """A warning about rows that are stored all the same."""
 
     text: str
@@ -76,7 +76,7 @@ class Layout:
     extra: tuple[Column, ...] = ()
     convert: Mapping[str, pl.Expr] = field(default_factory=dict)
     """From its units and its `extra` columns to ours. Columns that the user maps or sets are left alone."""
-    doubts: tuple[Doubt, ...] = ()
+    row_warnings: tuple[RowWarning, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Kind:
     name: str
     columns: tuple[Column, ...]
     checks: tuple[Check, ...] = ()
-    doubts: tuple[Doubt, ...] = ()
+    row_warnings: tuple[RowWarning, ...] = ()
     values: tuple[str, ...] = ()
     """A row says nothing unless one of these is filled, after `tidy`."""
     tidy: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone

@@ -16,11 +16,11 @@ from wayvane.ingest.encodings import confirm_guess
 from wayvane.ingest.faults import FAULT, faults_of
 from wayvane.ingest.files import File
 from wayvane.ingest.headers import Matched, match, recogniser, title
-from wayvane.ingest.kind import OFFSET, PERIODS, TODAY, Cell, Doubt, Kind
+from wayvane.ingest.kind import OFFSET, PERIODS, TODAY, Cell, Kind, RowWarning
 from wayvane.ingest.limits import NONE, Limits
 from wayvane.ingest.options import ReadOptions, pairs
-from wayvane.ingest.report import Understood, Warnings
-from wayvane.ingest.rows import FIRST, LEFT_OUT, PART, Rows
+from wayvane.ingest.report import FileSummary, Warnings
+from wayvane.ingest.rows import FIRST, LEFT_OUT, PART, SheetRows
 from wayvane.ingest.sheets import ROW, Sheet, frame_sheet
 from wayvane.ingest.spelling import Speller
 from wayvane.ingest.staging import put_away
@@ -39,7 +39,7 @@ class Reader:
     usual_encoding: str | None = None
     """Of the text files that are not Unicode."""
     progress: Progress = lambda step, share: None
-    understood: list[Understood] = field(default_factory=list)
+    understood: list[FileSummary] = field(default_factory=list)
     warnings: Warnings = field(default_factory=Warnings)
 
     def read(self, files: Iterable[File]) -> Iterator[tuple[Sheet, pl.DataFrame]]:
@@ -49,7 +49,7 @@ class Reader:
 
     def read_sheet(self, sheet: Sheet) -> Iterator[tuple[Sheet, pl.DataFrame]]:
         matched = match(sheet, self.kind, self.options)
-        rows = Rows(sheet, self.kind, matched, self.options)
+        rows = SheetRows(sheet, self.kind, matched, self.options)
         survey = Survey(matched, sheet.is_guessed)
         chunks: list[tuple[pl.LazyFrame, Path, float]] = []
         for cells, share in rows:
@@ -65,7 +65,7 @@ class Reader:
         spelling = Speller(sheet, self.kind, matched, survey, self.options, self.now.date()).spelling()
         ignored = sorted({place for place, header in matched.unused.items() if header} | rows.idle)
         self.understood.append(
-            Understood(
+            FileSummary(
                 file=sheet.name,
                 layout=matched.layout and matched.layout.name,
                 encoding=sheet.encoding,
@@ -114,20 +114,20 @@ class Reader:
                 and "offset" in moments
                 and (moments["offset"] == 0).all(ignore_nulls=False)
             ):
-                in_utc = Doubt(
+                in_utc = RowWarning(
                     f"{column.name} is in UTC, and is taken as the local time", ~pl.lit(moments["is_midnight"])
                 )
                 self._warn_of(sheet, rows, [in_utc])
         rows = rows.filter(reasons.is_null())
         if matched.layout:
-            self._warn_of(sheet, rows, matched.layout.doubts)
+            self._warn_of(sheet, rows, matched.layout.row_warnings)
             theirs = dict(pairs(self.options.column + self.options.set))
             rows = rows.with_columns(**{name: to for name, to in matched.layout.convert.items() if name not in theirs})
-        self._warn_of(sheet, rows, self.kind.doubts)
+        self._warn_of(sheet, rows, self.kind.row_warnings)
         return rows.drop(TODAY)
 
-    def _warn_of(self, sheet: Sheet, rows: pl.DataFrame, doubts: Iterable[Doubt]) -> None:
-        for text, holds in doubts:
+    def _warn_of(self, sheet: Sheet, rows: pl.DataFrame, row_warnings: Iterable[RowWarning]) -> None:
+        for text, holds in row_warnings:
             doubtful = rows.select(pl.col(ROW).filter(holds & pl.col(FAULT).is_null())).to_series()
             self.warnings.add(text, len(doubtful), f"{sheet.name}, row {doubtful.first()!s}")
 

@@ -12,7 +12,7 @@ R = TypeVar("R")
 
 
 @dataclass
-class Contest(Generic[R]):
+class Candidates(Generic[R]):
     """Between the readings that an option can name."""
 
     option: str
@@ -27,7 +27,7 @@ class Contest(Generic[R]):
         self.left = [name for name in self.values if counts[name] == min(counts.values())]
 
     @classmethod
-    def of(cls, option: str, cells: Counter[str], names: Iterable[R], read: Callable[[str, R], Any]) -> "Contest[R]":
+    def of(cls, option: str, cells: Counter[str], names: Iterable[R], read: Callable[[str, R], Any]) -> "Candidates[R]":
         return cls(option, cells, {name: {cell: read(cell, name) for cell in cells} for name in names})
 
     def prefer(self, is_likely: Callable[[R], Any]) -> None:

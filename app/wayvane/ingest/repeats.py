@@ -15,7 +15,7 @@ from wayvane.ingest.rows import BETWEEN, FILE, PART, is_total_part
 from wayvane.ingest.sheets import ROW
 from wayvane.store.tables import SHAPES
 
-ENOUGH_GROUPS = 3
+MIN_GROUPS = 3
 """A row that is the sum of the others in so many groups, and in all that it is in, is their total."""
 
 
@@ -40,7 +40,7 @@ class Merger:
                 [rows.filter(~is_repeated), self._merged(rows.filter(is_repeated), len(rows))], how="diagonal"
             )
         if len(self.kind.wide) > 1:
-            self._refuse_hidden_total(rows, [self.shape.when, self.kind.wide[0]], self.kind.wide[1], ENOUGH_GROUPS)
+            self._refuse_hidden_total(rows, [self.shape.when, self.kind.wide[0]], self.kind.wide[1], MIN_GROUPS)
         rows = rows.select(self.shape.schema.names())
         if self.kind.counts:
             rows = rows.filter(pl.coalesce(self.kind.counts).is_not_null())
@@ -81,11 +81,11 @@ class Merger:
         loose, summed = rows.filter(~pl.col("is_summed")), rows.filter("is_summed")
         differ = pl.any_horizontal(pl.col(name).drop_nulls().n_unique().over(key) > 1 for name in (*counts, PART))
         conflicts = loose.filter(differ, pl.col("value").count().over(key) > 1)
-        is_the_rule = 2 * len(rows) > of and rows.n_unique(key) >= ENOUGH_GROUPS
+        is_the_rule = 2 * len(rows) > of and rows.n_unique(key) >= MIN_GROUPS
         if len(conflicts):
             self._refuse_hidden_total(conflicts, key, PART, 1)
             self._refuse(conflicts, "give more than one count", lambda group: self._ways_out(group, is_the_rule))
-        self._refuse_hidden_total(summed, key, PART, ENOUGH_GROUPS)
+        self._refuse_hidden_total(summed, key, PART, MIN_GROUPS)
         self._warn("given twice, and counted once", loose.filter(~pl.struct(key).is_first_distinct()))
         twice = summed.filter(pl.col(FILE).n_unique().over(*key, PART, "value") > 1, pl.col("value") > 0)
         self._warn("added up although another file has the same row", twice)

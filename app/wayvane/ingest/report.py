@@ -10,7 +10,7 @@ from wayvane.local_time import LocalTime
 LISTED = 100
 
 
-class Understood(BaseModel):
+class FileSummary(BaseModel):
     file: str
     layout: str | None
     encoding: str | None
@@ -47,7 +47,7 @@ class Imported(BaseModel):
     first: date | LocalTime | None = None
     last: date | LocalTime | None = None
     gaps: list[tuple[date | LocalTime, date | LocalTime]] = Field([], description="Times with missing steps between.")
-    files: list[Understood] = []
+    files: list[FileSummary] = []
 
 
 class Warnings:

@@ -24,7 +24,7 @@ EXCLUDED, TOTAL = "as asked", "as totals"
 
 
 @dataclass
-class Rows:
+class SheetRows:
     sheet: Sheet
     kind: Kind
     matched: Matched

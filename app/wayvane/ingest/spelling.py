@@ -15,7 +15,7 @@ from wayvane.ingest import clocks, dates, numbers
 from wayvane.ingest.headers import Matched
 from wayvane.ingest.kind import PERIODS, Cell, Column, Kind
 from wayvane.ingest.options import ClockStyle, DateOrder, DecimalMark, PeriodUnit, ReadOptions
-from wayvane.ingest.readings import Contest, R
+from wayvane.ingest.readings import Candidates, R
 from wayvane.ingest.sheets import Sheet
 from wayvane.ingest.survey import Survey
 
@@ -72,7 +72,9 @@ class Speller:
         self._refuse_half_converted(columns)
         past = {cell for column in columns if column.past for cell in days[column]}
         orders = [order for order in dates.ORDERS if order != "mdy" or not all("." in cell for cell in cells)]
-        contest = Contest.of("date_order", cells, dates.ORDERS, lambda cell, order: dates.parse_day(cell, order, None))
+        contest = Candidates.of(
+            "date_order", cells, dates.ORDERS, lambda cell, order: dates.parse_day(cell, order, None)
+        )
         values = contest.values
         contest.prefer(lambda order: any(order == _order_in(self._header(column)) for column in columns))
         contest.prefer(
@@ -128,7 +130,7 @@ class Speller:
             )
         if not cells:
             return "month"
-        contest = Contest.of("periods", cells, dates.UNITS, lambda cell, unit: dates.parse_day(cell, "dmy", unit))
+        contest = Candidates.of("periods", cells, dates.UNITS, lambda cell, unit: dates.parse_day(cell, "dmy", unit))
         if named and (named != "year" or not contest.failures["year"]):
             contest.left = [named]
             contest.failures[named] = []  # what the header rules out is a bad row
@@ -144,7 +146,7 @@ class Speller:
         cells = sum((self.survey.times[column.name] for column in columns), Counter[str]())
         if self.options.clock or not cells:
             return self.options.clock or usual
-        contest = Contest.of("clock", cells, clocks.STYLES, lambda cell, style: clocks.parse_clock(cell, style))
+        contest = Candidates.of("clock", cells, clocks.STYLES, lambda cell, style: clocks.parse_clock(cell, style))
         if self.matched.layout:
             contest.prefer(lambda style: style == "hhmm")
         if usual == "hours" and not any("." in cell for cell in cells):
@@ -189,16 +191,16 @@ class Speller:
             f"column {' and '.join(repr(self.matched.sources[column.name]) for column in columns)} of {self.sheet.name}"
         )
 
-    def _winner(self, contest: Contest[R], columns: list[Column], show: Callable[[Any], str] = str) -> R:
+    def _winner(self, contest: Candidates[R], columns: list[Column], show: Callable[[Any], str] = str) -> R:
         winner = contest.winner(self._where(columns), self.options, show)
         self.settled[contest.option] = str(winner)
         return winner
 
 
-def _marks(cells: Counter[str]) -> Contest[DecimalMark]:
+def _marks(cells: Counter[str]) -> Candidates[DecimalMark]:
     text = pl.lit(pl.Series(list(cells), dtype=pl.String))
     values = {mark: pl.select(numbers.parse_number(text, mark)).to_series() for mark in numbers.OTHER}
-    return Contest("decimal", cells, {mark: dict(zip(cells, read, strict=True)) for mark, read in values.items()})
+    return Candidates("decimal", cells, {mark: dict(zip(cells, read, strict=True)) for mark, read in values.items()})
 
 
 def _unit_in(header: str) -> PeriodUnit | None:

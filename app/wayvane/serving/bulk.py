@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from wayvane.ingest.faults import FAULT
 from wayvane.ingest.sheets import ROW
 from wayvane.serving.live import Live
-from wayvane.serving.window import Packed, Stretch, unpacked
+from wayvane.serving.window import DayRange, Packed, unpacked
 from wayvane.tasks.task import Context, Endpoint
 from wayvane_models.engine import Engine
 
@@ -31,18 +31,18 @@ def answer_in_bulk(
     for name, field in endpoint.question.model_fields.items():
         questions = _validated(questions, name, field)
     when = endpoint.question.day_field
-    days: dict[Stretch | None, list[date]] = defaultdict(list)
+    dates: dict[DayRange | None, list[date]] = defaultdict(list)
     for day in questions[when].unique().sort():
-        days[live.window.stretch_for(day)].append(day)
-    groups = {stretch: questions.filter(pl.col(when).is_in(its)) for stretch, its in days.items()}
+        dates[live.window.range_for(day)].append(day)
+    groups = {days: questions.filter(pl.col(when).is_in(its)) for days, its in dates.items()}
     if cluster is None:
         answers: Iterator[pl.DataFrame] = (
-            respond(asked, live.context(live.window.history_for(stretch), now)) for stretch, asked in groups.items()
+            respond(asked, live.context(live.window.history_for(days), now)) for days, asked in groups.items()
         )
     else:
         live.context(None, now).trained()
-        packed = {stretch: live.window.packed_for(stretch) for stretch in groups}
-        parts = [(packed[stretch], part) for stretch, asked in groups.items() for part in asked.iter_slices(PART_ROWS)]
+        packed = {days: live.window.packed_for(days) for days in groups}
+        parts = [(packed[days], part) for days, asked in groups.items() for part in asked.iter_slices(PART_ROWS)]
         answers = cluster.map(partial(_on_cluster, respond, live.window.task.history, live.context(None, now)), parts)
     yield from (part.rename({"row": ROW}) for part in answers)
 

@@ -4,7 +4,7 @@ from asyncio import Task
 from collections import OrderedDict
 from datetime import date
 
-MOST_BYTES = 48 << 20
+MAX_BYTES = 48 << 20
 BYTES_AROUND_AN_ENTRY = 300
 
 Key = tuple[bytes, str, date]
@@ -24,10 +24,10 @@ class AnswerCache:
         return answer
 
     def put(self, key: Key, answer: bytes) -> None:
-        if key not in self.answers and _size(key, answer) < MOST_BYTES // 4:
+        if key not in self.answers and _size(key, answer) < MAX_BYTES // 4:
             self.answers[key] = bytes(memoryview(answer))  # orjson's own buffer is larger than its content
             self.size += _size(key, answer)
-            while self.size > MOST_BYTES:
+            while self.size > MAX_BYTES:
                 self.size -= _size(*self.answers.popitem(last=False))
 
 

@@ -10,11 +10,11 @@ from wayvane.errors import Problem
 from wayvane.logs import log
 from wayvane.registry.artifacts import Manifest
 from wayvane.serving.cache import AnswerCache
-from wayvane.serving.window import Stretch, Window
+from wayvane.serving.window import DayRange, Window
 from wayvane.tasks.replies import in_groups
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Context, Endpoint, Reply
-from wayvane_models.compute import release_memory
+from wayvane_models.processes import release_memory
 
 PART_BYTES = 4 << 20
 
@@ -23,7 +23,7 @@ class Part(NamedTuple):
     """Questions that are answered together."""
 
     places: list[int]
-    stretch: Stretch | None
+    days: DayRange | None
     size: int
     """Of their answers, roughly, in bytes."""
 
@@ -35,41 +35,41 @@ class Live:
     manifest: Manifest | None = None
     answers: AnswerCache = field(default_factory=AnswerCache, init=False)
 
-    def rehearse(self) -> None:
+    def warm_up(self) -> None:
         """Waits until the history is arranged and the compiled code is loaded, so that no request has to."""
         history = self.window.history_for(None)
         try:
             if self.model is not None:
-                self.window.task.rehearse(self.model, history)
+                self.window.task.warm_up(self.model, history)
         except Exception:  # one task's fault must not stop the others
             log.exception("rehearsal failed", task=self.window.task.name)
         release_memory()
 
     def in_memory(self, question: Question, now: datetime) -> bool:
-        return self.window.stretch_for(question.day(now)) is None
+        return self.window.range_for(question.day(now)) is None
 
     def answer_size(self, endpoint: Endpoint[Any, Any], question: Question) -> int:
         return endpoint.size(question, self.window.history_for(None))
 
     def parts(self, endpoint: Endpoint[Any, Any], asked: Sequence[Question | Problem], now: datetime) -> list[Part]:
         """Many questions, cut so that each part takes little time and memory, and each stretch is loaded once."""
-        groups: dict[Stretch | None, list[tuple[int, int]]] = defaultdict(list)
-        history, stretch_for = self.window.history_for(None), self.window.stretch_for
+        groups: dict[DayRange | None, list[tuple[int, int]]] = defaultdict(list)
+        history, range_for = self.window.history_for(None), self.window.range_for
         for place, each in enumerate(asked):
             if isinstance(each, Problem):
                 groups[None].append((place, len(each.detail)))
             else:
-                groups[stretch_for(each.day(now))].append((place, endpoint.size(each, history)))
+                groups[range_for(each.day(now))].append((place, endpoint.size(each, history)))
         parts = []
-        for stretch, members in groups.items():
+        for days, members in groups.items():
             places, total = list[int](), 0
             for place, size in members:
                 if places and (total + size > PART_BYTES or not endpoint.quick):
-                    parts.append(Part(places, stretch, total))
+                    parts.append(Part(places, days, total))
                     places, total = [], 0
                 places.append(place)
                 total += size
-            parts.append(Part(places, stretch, total))
+            parts.append(Part(places, days, total))
         return parts
 
     def context(self, history: Any, now: datetime) -> Context[Any, Any]:
@@ -83,11 +83,11 @@ class Live:
     def answer(self, endpoint: Endpoint[Any, Any], asked: Sequence[Question | Problem], now: datetime) -> list[Reply]:
         """A request that was refused already keeps its place."""
 
-        def within(stretch: Stretch | None, group: list[Question]) -> list[Reply]:
-            return _respond(endpoint, group, self.context(self.window.history_for(stretch), now))
+        def within(days: DayRange | None, group: list[Question]) -> list[Reply]:
+            return _respond(endpoint, group, self.context(self.window.history_for(days), now))
 
         questions = [each for each in asked if not isinstance(each, Problem)]
-        replies = iter(in_groups(questions, [self.window.stretch_for(each.day(now)) for each in questions], within))
+        replies = iter(in_groups(questions, [self.window.range_for(each.day(now)) for each in questions], within))
         return [each if isinstance(each, Problem) else next(replies) for each in asked]
 
 

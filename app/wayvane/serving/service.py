@@ -58,7 +58,7 @@ class Service:
             for name, live in updated.items():
                 with self._contained(name, revision):
                     if live is not self.live.get(name):
-                        live.rehearse()
+                        live.warm_up()
                     self.live[name], self._seen[name] = live, revision
                     self.faults.pop(name, None)
 

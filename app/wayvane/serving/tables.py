@@ -16,7 +16,7 @@ from wayvane.ingest.requests import Requests
 from wayvane.ingest.sheets import ROW
 from wayvane.serving.bulk import answer_in_bulk
 from wayvane.serving.live import Live
-from wayvane.serving.window import Stretch
+from wayvane.serving.window import DayRange
 from wayvane.tasks.schemas import Question
 from wayvane.tasks.task import Endpoint
 from wayvane_models.engine import Engine
@@ -40,11 +40,11 @@ def requests_kind(live: Live, endpoint: Endpoint[Any, Any]) -> Kind:
     return Kind(f"{endpoint.name} requests", tuple(columns), layouts=layouts, decisive=endpoint.decisive)
 
 
-def stretches(live: Live, endpoint: Endpoint[Any, Any], sheets: Sequence[Requests]) -> set[Stretch | None]:
+def day_ranges(live: Live, endpoint: Endpoint[Any, Any], sheets: Sequence[Requests]) -> set[DayRange | None]:
     """Those that the answers will load."""
     field = endpoint.question.day_field
-    days = {day for sheet in sheets for day in sheet.fields[field].drop_nulls().unique()} if field else ()
-    return {live.window.stretch_for(day) for day in days}
+    dates = {day for sheet in sheets for day in sheet.fields[field].drop_nulls().unique()} if field else ()
+    return {live.window.range_for(day) for day in dates}
 
 
 def answers(

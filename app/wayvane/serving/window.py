@@ -18,10 +18,10 @@ from wayvane.tasks.task import Task
 
 SLACK = timedelta(7)
 """How far back a question may look from memory."""
-STRETCH_DAYS = 28
-STRETCHES_KEPT = 3
+RANGE_DAYS = 28
+RANGES_KEPT = 3
 
-Stretch = tuple[date, date]
+DayRange = tuple[date, date]
 Packed = dict[str, bytes]
 """The rows of each kind, as Parquet."""
 
@@ -51,24 +51,24 @@ class Window:
         self._arranged = _in_a_thread(task.history, frames)  # a server that is starting loads its models meanwhile
         self.simulated = store.simulated(task.kinds)
         self.freshness = freshness_of(store, task.kinds, today)
-        self._older = lru_cache(STRETCHES_KEPT)(lambda stretch: task.history(_frames_of(task, store, stretch)))
+        self._older = lru_cache(RANGES_KEPT)(lambda days: task.history(_frames_of(task, store, days)))
         self._loading = threading.Lock()
 
-    def stretch_for(self, day: date) -> Stretch | None:
+    def range_for(self, day: date) -> DayRange | None:
         """The days to load for a question about this one; None if they are in memory."""
         if self.start is None or self.task.reach is None or day - self.task.reach[0] >= self.start:
             return None
-        first = day - timedelta(day.toordinal() % STRETCH_DAYS)
-        return first, first + timedelta(STRETCH_DAYS - 1)
+        first = day - timedelta(day.toordinal() % RANGE_DAYS)
+        return first, first + timedelta(RANGE_DAYS - 1)
 
-    def history_for(self, stretch: Stretch | None) -> Any:
-        if stretch is None:
+    def history_for(self, days: DayRange | None) -> Any:
+        if days is None:
             return self._arranged.result()
         with self._loading:
-            return self._older(stretch)
+            return self._older(days)
 
-    def packed_for(self, stretch: Stretch | None) -> Packed:
-        return self.packed if stretch is None else _packed(_frames_of(self.task, self.store, stretch))
+    def packed_for(self, days: DayRange | None) -> Packed:
+        return self.packed if days is None else _packed(_frames_of(self.task, self.store, days))
 
     def _updated(self, kind: str, frame: pl.DataFrame, changes: Sequence[Change]) -> pl.DataFrame:
         day, start = pl.col(SHAPES[kind].when).cast(pl.Date), self.start or date.min
@@ -97,7 +97,7 @@ def _in_a_thread(work: Callable[[Any], Any], given: Any) -> Future[Any]:
     return future
 
 
-def _frames_of(task: Task[Any, Any], store: Observations, stretch: Stretch) -> dict[str, pl.DataFrame]:
+def _frames_of(task: Task[Any, Any], store: Observations, days: DayRange) -> dict[str, pl.DataFrame]:
     assert task.reach
-    first, last = stretch[0] - task.reach[0], stretch[1] + task.reach[1]
+    first, last = days[0] - task.reach[0], days[1] + task.reach[1]
     return {kind: store.read(kind, first, last) for kind in task.kinds}

@@ -9,7 +9,7 @@ from wayvane.errors import Conflict, Unknown
 from wayvane.store.database import Database
 from wayvane.store.tables import jobs
 
-MOST_ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 OPEN = ("queued", "running")
 Job = sa.RowMapping
 
@@ -58,8 +58,8 @@ class Jobs:
         if not self._holds(sa.select(sa.exists().where(free))):
             return None
         with self.database.writing("jobs") as connection:
-            hopeless = sa.update(jobs).where(free, jobs.c.attempts >= MOST_ATTEMPTS)
-            error = f"Its process died {MOST_ATTEMPTS} times. It may have run out of memory."
+            hopeless = sa.update(jobs).where(free, jobs.c.attempts >= MAX_ATTEMPTS)
+            error = f"Its process died {MAX_ATTEMPTS} times. It may have run out of memory."
             connection.execute(hopeless.values(state="failed", error=error, finished_at=time.time()))
             oldest = sa.update(jobs).where(jobs.c.id == sa.select(sa.func.min(jobs.c.id)).where(free).scalar_subquery())
             taken = oldest.values(

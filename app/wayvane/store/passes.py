@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 
-LONGEST_SHIFT = 60
+MAX_SHIFT = 60
 
 
 def with_stored_passes(both: pl.DataFrame) -> pl.DataFrame:
@@ -15,9 +15,7 @@ def with_stored_passes(both: pl.DataFrame) -> pl.DataFrame:
         stored = json.loads(row["passes stored"])
         if row["passes"]:
             given = json.loads(row["passes"])
-            near = {
-                key: n for key, n in stored.items() if all(abs(int(key) - int(own)) <= LONGEST_SHIFT for own in given)
-            }
+            near = {key: n for key, n in stored.items() if all(abs(int(key) - int(own)) <= MAX_SHIFT for own in given)}
             passes = near | given
             row |= {"passengers": sum(passes.values()), "passes": json.dumps(passes)}
         if row["passengers"] == row["passengers stored"] and (not row["passes"] or json.loads(row["passes"]) == stored):

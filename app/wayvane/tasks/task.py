@@ -108,7 +108,7 @@ class Task(Generic[H, M]):
     """How far before and after a question's `day` its answer reads stored rows. None: all of them."""
     archive: Callable[[Mapping[str, list[Path]], Engine], Any] | None = None
     """From Parquet files of each kind, what `train`, `backtest` and `score` take in place of a history in memory."""
-    rehearse: Callable[[M, H], object] = lambda model, history: None
+    warm_up: Callable[[M, H], object] = lambda model, history: None
     """Makes a forecast that nobody needs, to load the compiled code."""
     settings: tuple[str, ...] = ()
     """The names that `wayvane train --set` takes."""

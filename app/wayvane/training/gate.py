@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-ENOUGH_FORECASTS = 100
+MIN_FORECASTS = 100
 CLEARLY_WORSE = 1.05
 FAR_LESS_DATA = 0.5
 
@@ -38,7 +38,7 @@ def judge(backtest: pl.DataFrame, rows: int, live: Incumbent | None) -> Verdict:
 
     both = backtest.join(live.errors.select("case", theirs="error"), on="case")
     new, old, baseline, forecasts = both.select("error", "theirs", "baseline", "forecasts").sum().row(0)
-    if forecasts >= ENOUGH_FORECASTS and baseline:
+    if forecasts >= MIN_FORECASTS and baseline:
         figures = (
             f"In {forecasts:,} forecasts since the live version was trained, its error is {new / baseline:.3f} of the "
             f"baseline's, against {old / baseline:.3f}"

@@ -16,7 +16,7 @@ from wayvane.registry.registry import new_version
 from wayvane.tasks import all_tasks, task_named
 from wayvane.tasks.task import Task
 from wayvane.training import gate
-from wayvane.training.material import Material, Setup, material_for
+from wayvane.training.data import Setup, TrainingSet, training_set
 from wayvane_models.training import Options, Progress, Table, TrainingError
 
 LIBRARIES = (
@@ -82,18 +82,18 @@ def why_spared(home: Home, task: AnyTask) -> str | None:
 def train(home: Home, task: AnyTask, request: Request, setup: Setup | None = None) -> Manifest:
     """Backtest, fit and publish."""
     options, setup = _checked(task, request.options(home.registry.live_manifest(task.name))), setup or Setup()
-    with _explained(), material_for(home, task, setup, options.progress) as material:
-        trained = task.train(material.history, options)
-        incumbent, notes = _incumbent(home, task, material, options.progress)
-    verdict = gate.judge(trained.errors, material.sources[task.kinds[0]].rows, incumbent)
+    with _explained(), training_set(home, task, setup, options.progress) as data:
+        trained = task.train(data.history, options)
+        incumbent, notes = _incumbent(home, task, data, options.progress)
+    verdict = gate.judge(trained.errors, data.sources[task.kinds[0]].rows, incumbent)
     manifest = Manifest(
         task=task.name,
         version=new_version(),
         created_at=datetime.now(UTC),
         method=trained.method,
         trained_through=trained.through,
-        simulated=material.simulated,
-        data=material.sources,
+        simulated=data.simulated,
+        data=data.sources,
         from_files=bool(setup.files),
         engine=setup.engine.name,
         seed=options.seed,
@@ -105,19 +105,19 @@ def train(home: Home, task: AnyTask, request: Request, setup: Setup | None = Non
         passed_gate=verdict.passed,
         gate=verdict.reason,
         report=trained.report,
-        notes=material.notes + trained.notes + notes,
+        notes=data.notes + trained.notes + notes,
     )
     return home.registry.publish(trained.model, manifest, request.asked_at, request.job)
 
 
 def backtest(home: Home, task: AnyTask, request: Request, setup: Setup | None = None) -> Report:
     options = _checked(task, request.options())
-    with _explained(), material_for(home, task, setup or Setup(), options.progress) as material:
-        return Report(task.backtest(material.history, options), material.simulated)
+    with _explained(), training_set(home, task, setup or Setup(), options.progress) as data:
+        return Report(task.backtest(data.history, options), data.simulated)
 
 
 def _incumbent(
-    home: Home, task: AnyTask, material: Material, progress: Progress
+    home: Home, task: AnyTask, data: TrainingSet, progress: Progress
 ) -> tuple[gate.Incumbent | None, list[str]]:
     """A live version that cannot be loaded or scored is no reason to keep its replacement out."""
     if (live := home.registry.live_manifest(task.name)) is None:
@@ -125,7 +125,7 @@ def _incumbent(
     progress("Comparing with the live version", 0)
     try:
         model, _ = home.registry.load(task.name, live.version, task.load)
-        errors = task.score(model, material.history, live.trained_through)
+        errors = task.score(model, data.history, live.trained_through)
     except Unavailable:
         raise
     except FAULTS as error:

@@ -10,7 +10,7 @@ from wayvane.local_time import LocalTime
 from wayvane.registry.artifacts import Manifest
 from wayvane.registry.registry import TrackRecord
 from wayvane.training import gate
-from wayvane.training.material import frames_of
+from wayvane.training.data import frames_of
 from wayvane.training.pipeline import AnyTask
 
 
@@ -20,7 +20,7 @@ def track(home: Home, task: AnyTask, version: str) -> None:
     model, manifest = home.registry.load(task.name, version, task.load)
     errors = task.score(model, _history_since(home, task, manifest.trained_through), manifest.trained_through)
     forecasts, ratio = int(errors["forecasts"].sum()), gate.error_vs_baseline(errors)
-    worse = forecasts >= gate.ENOUGH_FORECASTS and (ratio or 0) > 1.01
+    worse = forecasts >= gate.MIN_FORECASTS and (ratio or 0) > 1.01
     record = TrackRecord(revision=revision, forecasts=forecasts, error_vs_baseline=ratio, worse_than_baseline=worse)
     home.registry.versions.record(task.name, version, record.model_dump())
 

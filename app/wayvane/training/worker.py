@@ -18,7 +18,7 @@ from wayvane.logs import log, log_as_json
 from wayvane.scratch import scratch_folder
 from wayvane.settings import Settings
 from wayvane.store.jobs import Job
-from wayvane_models.compute import end_with_parent
+from wayvane_models.processes import end_with_parent
 from wayvane_models.training import prefixed
 
 POLL_SECONDS = 0.5

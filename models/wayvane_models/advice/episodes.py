@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane_models.advice.features import LONGEST_WAIT
-from wayvane_models.fares.cases import Cases, Prices
-from wayvane_models.fares.keys import Ints, day_of, lead_of, series_of
-from wayvane_models.fares.quotes import Quotes
+from wayvane_models.advice.features import MAX_WAIT
+from wayvane_models.fares.data.cases import Cases, Prices
+from wayvane_models.fares.data.keys import Ints, day_of, lead_of, series_of
+from wayvane_models.fares.data.quotes import Quotes
 
 GONE_COST = 1.25
 """Times the last quote: what a traveller is taken to pay elsewhere when the flight is gone at the deadline."""
@@ -37,7 +37,7 @@ class Episodes(NamedTuple):
         kept[self.rows, self.days] = waits * (1 - trust)
         added[self.rows, self.days] = np.where(waits, 0 if expected is None else trust * expected, self.offered)
         cost = self.prices.copy()
-        for day in reversed(range(LONGEST_WAIT)):
+        for day in reversed(range(MAX_WAIT)):
             cost[:, day] = added[:, day] + kept[:, day] * cost[:, day + 1]
         return cost[self.rows, self.days + 1]
 
@@ -47,8 +47,8 @@ class Episodes(NamedTuple):
     def days_to_a_drop(self) -> Ints:
         """0 where no lower price comes."""
         days, offered = np.zeros(len(self.rows), np.int64), self.offered
-        for later in range(LONGEST_WAIT, 0, -1):
-            days[self.prices[self.rows, np.minimum(self.days + later, LONGEST_WAIT)] < offered] = later
+        for later in range(MAX_WAIT, 0, -1):
+            days[self.prices[self.rows, np.minimum(self.days + later, MAX_WAIT)] < offered] = later
         return days
 
 
@@ -68,16 +68,16 @@ class Waits:
         deadlines = np.concatenate([eves, sooner])
         deadlines = random.permutation(deadlines[(day_of(deadlines) > first) & (day_of(deadlines) <= last)])[:most]
 
-        cells = deadlines[:, None] + np.arange(-LONGEST_WAIT, 1)
+        cells = deadlines[:, None] + np.arange(-MAX_WAIT, 1)
         records = quotes.find(cells, within=0) * (day_of(cells) >= first)
         quoted = quotes.price[records] > 0
-        used = quoted.any(1) & (quoted.sum(1).cumsum() <= most + LONGEST_WAIT)
+        used = quoted.any(1) & (quoted.sum(1).cumsum() <= most + MAX_WAIT)
         deadlines, records, choice = deadlines[used], records[used], quoted[used]
         prices, rows = quotes.price[records], np.arange(len(records))
-        last_seen = LONGEST_WAIT - choice[:, ::-1].argmax(1)
-        gone = np.isnan(quotes.price[quotes.find(deadlines, within=LONGEST_WAIT)])
+        last_seen = MAX_WAIT - choice[:, ::-1].argmax(1)
+        gone = np.isnan(quotes.price[quotes.find(deadlines, within=MAX_WAIT)])
         prices[:, -1] = prices[rows, last_seen] * np.where(gone, GONE_COST, 1)
         choice[rows, last_seen] = gone  # if nobody looked again, the wait ends at that quote
         rows, days = np.nonzero(choice[:, :-1])
         episodes = Episodes(prices / quotes.typical[series_of(deadlines), None], rows, days)
-        return cls(episodes, Cases.of_records(quotes, records[rows, days], LONGEST_WAIT - days))
+        return cls(episodes, Cases.of_records(quotes, records[rows, days], MAX_WAIT - days))

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from wayvane_models.fares.cases import Cases
-from wayvane_models.fares.features import Features, columns, features_of
-from wayvane_models.fares.keys import NEXT_DEPARTURE, SAME_LEAD, Floats, Ints
-from wayvane_models.fares.summaries import mean, quantiles
+from wayvane_models.fares.data.cases import Cases
+from wayvane_models.fares.data.keys import NEXT_DEPARTURE, SAME_LEAD, Floats, Ints
+from wayvane_models.fares.features.describe import Features, columns, features_of
+from wayvane_models.fares.features.summaries import mean, quantiles
 
-LONGEST_WAIT = 60
+MAX_WAIT = 60
 """More time to wait is never worse, so a longer wait is judged as this one."""
 ON_THE_WAY = np.linspace(0.04, 1, 16)
 EARLIER = np.arange(1, 41, 2)
@@ -18,7 +18,7 @@ FIFTHS = np.arange(1, 6) / 5
 
 def position_of(cases: Cases) -> Features:
     """Here `ahead` is the number of days that the traveller can wait."""
-    wait = np.minimum(cases.ahead, LONGEST_WAIT)
+    wait = np.minimum(cases.ahead, MAX_WAIT)
     matrix, around = features_of(replace(cases, ahead=np.minimum(wait, 7)))
     # Today's prices of the departures that are now at the leads which this one will pass through.
     sooner = cases.keys[:, None] - np.ceil(wait[:, None] * ON_THE_WAY).astype(int) * NEXT_DEPARTURE

@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from wayvane_models.advice.episodes import Episodes
-from wayvane_models.fares.keys import Floats
-from wayvane_models.fares.networks import Perceptron, Standardise, batches, descend
-from wayvane_models.portable import Portable
+from wayvane_models.fares.data.keys import Floats
+from wayvane_models.runtime.networks import Perceptron, Standardise, batches, descend
+from wayvane_models.runtime.onnx_model import OnnxModel
 
 MEMBERS, WIDTH = 3, 64
 RELABELLINGS = 14
@@ -20,7 +20,7 @@ GAIN = 4
 """Brings shares of a price to about unit size."""
 
 
-class Committee(nn.Module):
+class Ensemble(nn.Module):
     """Its columns are those of `Outlook`, with the target as a share saved."""
 
     def __init__(self, standardise: Standardise, members: list[Perceptron], risks: Perceptron) -> None:
@@ -36,13 +36,13 @@ class Committee(nn.Module):
         )
 
 
-def fit_network(matrix: Floats, episodes: Episodes, weights: Floats, seed: int) -> Portable:
+def fit_network(matrix: Floats, episodes: Episodes, weights: Floats, seed: int) -> OnnxModel:
     torch.manual_seed(seed)
     standardise = Standardise(matrix)
     inputs = standardise(torch.from_numpy(matrix))
     members = [_fit_saving(inputs, episodes, weights) for _ in range(MEMBERS)]
     saving = np.mean([_saving(member, inputs) for member in members], axis=0)
-    return Portable.from_torch(Committee(standardise, members, _fit_risks(inputs, episodes, saving)), matrix)
+    return OnnxModel.from_torch(Ensemble(standardise, members, _fit_risks(inputs, episodes, saving)), matrix)
 
 
 def _saving(network: Perceptron, inputs: Tensor) -> Floats:

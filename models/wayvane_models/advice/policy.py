@@ -7,11 +7,11 @@ import numpy as np
 
 from wayvane_models.advice.episodes import Waits
 from wayvane_models.advice.features import position_of
-from wayvane_models.compute import run_apart
-from wayvane_models.fares.cases import Cases
-from wayvane_models.fares.keys import Floats
-from wayvane_models.fares.levels import on_levels
-from wayvane_models.portable import Portable
+from wayvane_models.fares.data.cases import Cases
+from wayvane_models.fares.data.keys import Floats
+from wayvane_models.fares.price_levels import on_levels
+from wayvane_models.processes import run_in_subprocess
+from wayvane_models.runtime.onnx_model import OnnxModel
 
 
 class Outlook(NamedTuple):
@@ -30,12 +30,12 @@ class Outlook(NamedTuple):
 
 @dataclass(frozen=True)
 class Policy:
-    network: Portable
+    network: OnnxModel
 
     @classmethod
     def fit(cls, waits: Waits, seed: int) -> Self:
         matrix = np.concatenate([position_of(part).matrix for part in waits.choices.parts()])
-        return cls(run_apart(_fit_network, matrix, waits.episodes, waits.choices.weights(), seed))
+        return cls(run_in_subprocess(_fit_network, matrix, waits.episodes, waits.choices.weights(), seed))
 
     def outlook(self, cases: Cases) -> Outlook:
         """Here `ahead` is the number of days that the traveller can wait."""
@@ -50,7 +50,7 @@ class Policy:
         return answers
 
 
-def _fit_network(*args: Any) -> Portable:
+def _fit_network(*args: Any) -> OnnxModel:
     from wayvane_models.advice.network import fit_network
 
     return fit_network(*args)

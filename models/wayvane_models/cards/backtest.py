@@ -9,12 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from wayvane_models.cards.basics import CardsError, Floats, Mask
-from wayvane_models.cards.estimate import Estimate, Query, estimate
-from wayvane_models.cards.history import History
-from wayvane_models.cards.kriging import Kriging
+from wayvane_models.cards.arrays import CardsError, Floats, Mask
+from wayvane_models.cards.calibration import Errors
+from wayvane_models.cards.data.history import History
+from wayvane_models.cards.methods.kriging import Kriging
 from wayvane_models.cards.model import CARRY_FORWARD, GIVEN, KRIGING, CardsModel
-from wayvane_models.cards.ranges import Errors
+from wayvane_models.cards.predict import Estimate, Query, estimate
 from wayvane_models.training import Progress
 
 TARGETS = 24
@@ -115,14 +115,14 @@ def fit(history: History, trials: Sequence[Trial], method: str = KRIGING) -> Car
     for trial in trials:
         groups[f"{trial.method} {trial.given}"][trial.age].append(trial)
     errors = {
-        key: [(age, found) for age, some in by_age.items() if (found := _errors(some, matrices.cushion))]
+        key: [(age, found) for age, some in by_age.items() if (found := _errors(some, matrices.log_offset))]
         for key, by_age in groups.items()
     }
     unknown = np.full((2, len(matrices.cities)), np.nan)
     return CardsModel(method, Kriging(history, int(history.total_periods[-1]) + 1, unknown).fit(), errors)
 
 
-def _errors(trials: Sequence[Trial], cushion: float) -> Errors | None:
+def _errors(trials: Sequence[Trial], log_offset: float) -> Errors | None:
     trials = trials[-CALIBRATION_PERIODS:]
     estimates, actual = (np.concatenate(each) for each in zip(*((t.estimates, t.actual) for t in trials), strict=True))
-    return Errors.fit(estimates, actual, np.concatenate([trial.local for trial in trials]), cushion)
+    return Errors.fit(estimates, actual, np.concatenate([trial.local for trial in trials]), log_offset)

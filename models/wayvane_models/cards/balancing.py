@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayvane_models.cards.basics import Floats, Indices, divided
+from wayvane_models.cards.arrays import Floats, Indices, divided
 
 TOLERANCE = 1e-10
 NEWTON_STEPS = 60
-MOST_GRADIENT_STEPS = 60
-LARGEST_STEP = 2.0
+MAX_GRADIENT_STEPS = 60
+MAX_STEP = 2.0
 
 
 class Balanced(NamedTuple):
@@ -62,7 +62,7 @@ def _newton(seed: Floats, rows: Floats, columns: Floats, tolerance: float) -> tu
         own = (1 + 1e-10) * reached  # without the small excess, the system is singular
         diagonal = np.where(aimed, own - by_column**2 * (pull @ squares), np.inf)
         change = _solved(partial(_response, seed, by_column, own, pull), diagonal, (ratios - 1) * reached)
-        by_column = by_column * np.exp(change / max(np.abs(change).max() / LARGEST_STEP, 1))
+        by_column = by_column * np.exp(change / max(np.abs(change).max() / MAX_STEP, 1))
     return by_row, by_column
 
 
@@ -75,7 +75,7 @@ def _solved(times: Callable[[Floats], Floats], diagonal: Floats, target: Floats)
     """Conjugate gradients, to three digits. Dividing by the diagonal undoes what makes the sweeps crawl."""
     solution, direction = np.zeros_like(target), target / diagonal
     size = first = target @ direction
-    for _ in range(MOST_GRADIENT_STEPS):
+    for _ in range(MAX_GRADIENT_STEPS):
         image = times(direction)
         length = size / (direction @ image)
         if not 0 < length < np.inf:

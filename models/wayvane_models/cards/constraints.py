@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from wayvane_models.cards.arrays import SIDES, CardsError, Floats, Indices, divided, listed
 from wayvane_models.cards.balancing import balance, bottleneck, residual
-from wayvane_models.cards.basics import SIDES, CardsError, Floats, Indices, divided, listed
 
 CONVERGED = 1e-8
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from wayvane_models.cards.ranges import Errors
+from wayvane_models.cards.calibration import Errors
 
 KRIGING, BASELINE, CARRY_FORWARD, BP = METHODS = ("kriging", "ipf", "carry-forward", "bp")
 GIVEN = ("neither", "issued", "both")

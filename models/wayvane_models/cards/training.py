@@ -5,9 +5,9 @@ from datetime import datetime, time
 
 import polars as pl
 
+from wayvane_models.cards.arrays import CardsError
 from wayvane_models.cards.backtest import Trial, backtest, fit, origins_of, trials_of
-from wayvane_models.cards.basics import CardsError
-from wayvane_models.cards.history import History
+from wayvane_models.cards.data.history import History
 from wayvane_models.cards.model import BASELINE, CARRY_FORWARD, KRIGING, METHODS, CardsModel
 from wayvane_models.cards.report import tables
 from wayvane_models.training import Options, Table, Trained, TrainingError, as_errors

@@ -9,14 +9,14 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from wayvane_models.delay.archive import Archive, InMemory, Stretch, as_archive
-from wayvane_models.delay.cases import Cases
-from wayvane_models.delay.census import Census, lots
-from wayvane_models.delay.flights import LATE, Flights
-from wayvane_models.delay.history import History
+from wayvane_models.delay.data.archive import Archive, Chunk, InMemory, as_archive
+from wayvane_models.delay.data.cases import Cases
+from wayvane_models.delay.data.counts import FlightCounts, hash_uniform
+from wayvane_models.delay.data.flights import LATE, Flights
+from wayvane_models.delay.data.history import History
+from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, RecordArray, to_minutes
+from wayvane_models.delay.metrics import auc, calibration_error, log_loss, ranked_probability_score, reliability
 from wayvane_models.delay.model import PRIOR, DelayModel
-from wayvane_models.delay.scoring import auc, calibration_error, log_loss, ranked_probability_score, reliability
-from wayvane_models.delay.units import DAY, HOUR, NEVER, Floats, Ints, Rows, to_minutes
 from wayvane_models.training import Row, Table, as_errors, joined_errors
 
 LEADS = {"schedule alone": 7 * DAY, "a day ahead": DAY, "two hours": 2 * HOUR, "after pushback": None}
@@ -31,14 +31,14 @@ class Trial:
     flights: Flights
     as_of: Ints
     cuts: Ints
-    forecasts: dict[str, Rows]
+    forecasts: dict[str, RecordArray]
 
     @classmethod
-    def run(cls, model: DelayModel, since: int, methods: list[str], share: float, stretch: Stretch) -> list[Self]:
+    def run(cls, model: DelayModel, since: int, methods: list[str], share: float, chunk: Chunk) -> list[Self]:
         """At each lead. `since` is when the model's training data ends: no forecast is made before it."""
-        flights, history = stretch.flights, stretch.history
+        flights, history = chunk.flights, chunk.history
         # A flight's own lot chooses it, so that two models' trials share their flights.
-        flights = flights[(flights.settled < NEVER) & (flights.due >= since) & (lots(flights) < share)]
+        flights = flights[(flights.settled < NEVER) & (flights.due >= since) & (hash_uniform(flights) < share)]
         flights = flights[np.lexsort((flights.service, flights.due))]
         trials = []
         for name, lead in LEADS.items():
@@ -53,7 +53,7 @@ class Trial:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         first, flights = parts[0], Flights.joined([part.flights for part in parts])
-        forecasts = {name: Rows.joined([part.forecasts[name] for part in parts]) for name in first.forecasts}
+        forecasts = {name: RecordArray.joined([part.forecasts[name] for part in parts]) for name in first.forecasts}
         return cls(first.lead, flights, np.concatenate([part.as_of for part in parts]), first.cuts, forecasts)
 
     @property
@@ -136,7 +136,7 @@ def errors(trials: list[Trial], method: str) -> pl.DataFrame:
 
 def score(model: DelayModel, past: History | Archive, since: datetime) -> pl.DataFrame:
     archive, moment = as_archive(past), to_minutes(since)
-    arrivals = sum(census.arrived(moment) for census in archive.each(Census.of, moment))
+    arrivals = sum(counts.arrived(moment) for counts in archive.each(FlightCounts.of, moment))
     return errors(trials_of(model, archive, moment, [model.default], arrivals), model.default)
 
 

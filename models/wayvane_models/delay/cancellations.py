@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from wayvane_models.delay.curves import sigmoid
-from wayvane_models.delay.features import Features, Names
+from wayvane_models.delay.data.samples import Sample
+from wayvane_models.delay.data.units import Floats
+from wayvane_models.delay.features.describe import Features, Names
 from wayvane_models.delay.network import Network
-from wayvane_models.delay.samples import Sample
-from wayvane_models.delay.units import Floats
 
 NOISE = 0.8
 BLIND_TO = ("aircraft.", "departure.")

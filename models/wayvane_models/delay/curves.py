@@ -6,13 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wayvane_models.compiled import compilable, compiled
-from wayvane_models.delay.units import Floats, Ints
+from wayvane_models.delay.data.units import Floats, Ints
+from wayvane_models.runtime.compiled import compilable, compiled
 
 KNOTS = np.array([-240, -120, -60, -40, -25, -15, -5, 5, 15, 30, 45, 60, 90, 120, 180, 240, 480])
-LEAST_SLOPE = 0.002
+MIN_SLOPE = 0.002
 """The least that log-odds fall in a minute, so that a curve has an inverse and its tail an end."""
-LEAST_CHANCE = 1e-7
+MIN_CHANCE = 1e-7
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -20,7 +20,7 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def logit(chances: ArrayLike) -> Floats:
-    chances = np.clip(chances, LEAST_CHANCE, 1 - LEAST_CHANCE, dtype=float)
+    chances = np.clip(chances, MIN_CHANCE, 1 - MIN_CHANCE, dtype=float)
     return np.log(chances / (1 - chances))
 
 
@@ -57,7 +57,7 @@ def chance_of(curves: Curves, row: int, delay: float) -> float:
 @compilable
 def delay_with(curves: Curves, row: int, chance: float) -> float:
     """The inverse of `chance_of`."""
-    chance, knot = min(max(chance, LEAST_CHANCE), 1 - LEAST_CHANCE), 0
+    chance, knot = min(max(chance, MIN_CHANCE), 1 - MIN_CHANCE), 0
     logit = math.log(chance / (1 - chance))
     while knot < len(curves.knots) - 2 and curves.logits[row, knot + 1] > logit:
         knot += 1
@@ -78,7 +78,7 @@ def _slope(curves: Curves, row: int, knot: int) -> float:
 def _make_fall(curves: Curves) -> None:
     for logits in curves.logits:
         for knot in range(1, len(logits)):
-            highest = logits[knot - 1] - LEAST_SLOPE * (curves.knots[knot] - curves.knots[knot - 1])
+            highest = logits[knot - 1] - MIN_SLOPE * (curves.knots[knot] - curves.knots[knot - 1])
             logits[knot] = min(logits[knot], highest)
 
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from wayvane_models.compiled import compilable, compiled
-from wayvane_models.delay.cases import Stage, least_delay
 from wayvane_models.delay.curves import Curves, chance_of, delay_with
-from wayvane_models.delay.features import NAMES
-from wayvane_models.delay.flights import LATE
-from wayvane_models.delay.units import Floats, Ints, Record, Records
+from wayvane_models.delay.data.cases import Stage, least_delay
+from wayvane_models.delay.data.flights import LATE
+from wayvane_models.delay.data.units import Floats, Ints, Record, Records
+from wayvane_models.delay.features.describe import NAMES
+from wayvane_models.runtime.compiled import compilable, compiled
 
 GRADES = 5
 INFORMATION = ("traffic", "weather", "aircraft", "overdue", "departure")

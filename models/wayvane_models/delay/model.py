@@ -9,23 +9,23 @@ from typing import Any, Protocol, Self
 import numpy as np
 import orjson
 
-from wayvane_models.delay.boosted import Boosted
 from wayvane_models.delay.cancellations import Cancellations
-from wayvane_models.delay.cases import Cases, Stage
 from wayvane_models.delay.curves import Curves
-from wayvane_models.delay.features import Features
+from wayvane_models.delay.data.cases import Cases, Stage
+from wayvane_models.delay.data.history import History
+from wayvane_models.delay.data.units import Ints, RecordArray
+from wayvane_models.delay.features.describe import Features
+from wayvane_models.delay.features.target_encoding import TargetEncoding
 from wayvane_models.delay.forecasts import FORECAST, read_off
-from wayvane_models.delay.forest import Forest
-from wayvane_models.delay.habits import Habits
-from wayvane_models.delay.history import History
-from wayvane_models.delay.prior import Prior
-from wayvane_models.delay.units import Ints, Rows
+from wayvane_models.delay.methods.prior import Prior
+from wayvane_models.delay.methods.random_forest import Forest
+from wayvane_models.delay.methods.xgboost import Boosted
 
 PRIOR, XGBOOST, FOREST = METHODS = ("prior", "xgboost", "random-forest")
 LEARNERS: dict[str, type[Boosted] | type[Forest]] = {XGBOOST: Boosted, FOREST: Forest}
 
 
-class Learner(Protocol):
+class Method(Protocol):
     def curves(self, stage: Stage, features: Features) -> Curves: ...
 
     def save(self, folder: Path) -> dict[str, Any]:
@@ -37,8 +37,8 @@ class DelayModel:
     cuts: Ints
     default: str
     prior: Prior
-    habits: Habits
-    learners: dict[str, Learner]
+    encoding: TargetEncoding
+    learners: dict[str, Method]
     cancellations: dict[Stage, Cancellations]
     typical: dict[Stage, dict[str, float]]
     """Each feature's median, for the stages that training had enough cases of. The prior answers at the others."""
@@ -50,7 +50,7 @@ class DelayModel:
             np.array(saved["cuts"]),
             saved["default"],
             Prior.from_json(saved["prior"]),
-            Habits.from_json(saved["habits"]),
+            TargetEncoding.from_json(saved["habits"]),
             {name: LEARNERS[name].load(learner, folder) for name, learner in saved["learners"].items()},
             {Stage(int(stage)): Cancellations.from_json(part) for stage, part in saved["cancellations"].items()},
             {Stage(int(stage)): medians for stage, medians in saved["typical"].items()},
@@ -58,6 +58,7 @@ class DelayModel:
 
     def save(self, folder: Path) -> None:
         saved = {field.name: getattr(self, field.name) for field in fields(self)}
+        saved["habits"] = saved.pop("encoding")
         saved |= {"learners": {name: learner.save(folder) for name, learner in self.learners.items()}}
         options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
         (folder / "model.json").write_bytes(orjson.dumps(saved, option=options))
@@ -73,9 +74,9 @@ class DelayModel:
 
     def features(self, history: History, stage: Stage, cases: Cases) -> Features:
         features = Features.of(history, stage, cases)
-        return features | self.habits.describe(cases.flights) if stage == Stage.SCHEDULE else features
+        return features | self.encoding.describe(cases.flights) if stage == Stage.SCHEDULE else features
 
-    def forecast(self, history: History, cases: Cases, method: str | None = None) -> Rows:
+    def forecast(self, history: History, cases: Cases, method: str | None = None) -> RecordArray:
         """Of `FORECAST`."""
         method, forecasts = method or self.default, np.zeros(len(cases), FORECAST)
         for stage, rows, batch in cases.batches():
@@ -89,4 +90,4 @@ class DelayModel:
                 forecasts["cancellation"][rows] = self.prior.cancelled * (stage != Stage.DEPARTED)
                 forecasts["fell_back"][rows] = method != PRIOR
             read_off(curves, self.cuts, batch.flights.records, batch.views.records, matrix, rows, forecasts)
-        return Rows(forecasts)
+        return RecordArray(forecasts)

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from wayvane_models.delay.curves import logit, sigmoid
-from wayvane_models.delay.units import Floats
+from wayvane_models.delay.data.units import Floats
 
-BATCH, EPOCHS, FEWEST_STEPS = 512, 14, 300
+BATCH, EPOCHS, MIN_STEPS = 512, 14, 300
 RATE, WEIGHT_DECAY = 0.005, 0.5
 
 
@@ -74,7 +74,7 @@ class Network:
         parameters = self.weights + self.biases
         means, squares = ([np.zeros_like(parameter) for parameter in parameters] for _ in range(2))
         jitter = random.normal(0, noise, (16 * BATCH, inputs.shape[1])).astype(np.float32)
-        steps = max(EPOCHS * len(inputs) // BATCH, FEWEST_STEPS)
+        steps = max(EPOCHS * len(inputs) // BATCH, MIN_STEPS)
         for step in range(1, steps + 1):
             rows = random.integers(len(inputs), size=BATCH)
             layers = self._layers(inputs[rows] + jitter[random.integers(15 * BATCH) :][:BATCH])

@@ -8,13 +8,13 @@ from typing import TypedDict
 
 import numpy as np
 
-from wayvane_models.delay.cases import Cases
-from wayvane_models.delay.features import Features
-from wayvane_models.delay.flights import LATE
-from wayvane_models.delay.history import History
+from wayvane_models.delay.data.cases import Cases
+from wayvane_models.delay.data.flights import LATE
+from wayvane_models.delay.data.history import History
+from wayvane_models.delay.features.describe import Features
 from wayvane_models.delay.model import DelayModel
 
-MOST_REASONS, LEAST_EFFECT = 4, 0.005
+MAX_REASONS, MIN_EFFECT = 4, 0.005
 
 WORDS = {
     "origin": ("Flights from the origin are running worse than usual.", "Flights from the origin are running well."),
@@ -63,11 +63,11 @@ def reasons(model: DelayModel, history: History, cases: Cases, method: str) -> l
         late = model.learners[method].curves(stage, varied).chances(np.array([LATE])).reshape(-1, len(rows))
         for case, (row, effects) in enumerate(zip(rows, (late[-1] - late[:-1]).T.tolist(), strict=True)):
             facts = {name: float(features[name][case]) for name in FACTS if name in features.names}
-            strongest = sorted(zip(WORDS, effects, strict=True), key=lambda pair: -abs(pair[1]))[:MOST_REASONS]
+            strongest = sorted(zip(WORDS, effects, strict=True), key=lambda pair: -abs(pair[1]))[:MAX_REASONS]
             found[row] = [
                 Reason(topic=topic, effect=round(effect, 3), text=_words(topic, effect, facts))
                 for topic, effect in strongest
-                if abs(effect) >= LEAST_EFFECT
+                if abs(effect) >= MIN_EFFECT
             ]
     return found
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from wayvane_models.delay.scoring import ranked_probability_score
-from wayvane_models.delay.units import DAY, Floats, Ints
+from wayvane_models.delay.data.units import DAY, Floats, Ints
+from wayvane_models.delay.metrics import ranked_probability_score
 from wayvane_models.training import Options, TrainingError
 
 DEFAULTS = {"cuts": "15,60,120,240", "fitness": "rps", "population": "10", "iterations": "20", "sample": "1"}

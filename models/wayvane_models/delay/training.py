@@ -4,25 +4,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from wayvane_models.delay import boosted, forest
-from wayvane_models.delay.archive import Archive, as_archive
 from wayvane_models.delay.backtest import Trial, errors, report, trials_of
 from wayvane_models.delay.cancellations import Cancellations
-from wayvane_models.delay.cases import Stage
-from wayvane_models.delay.census import FOLDS, Census
-from wayvane_models.delay.history import History
-from wayvane_models.delay.lessons import Lessons
-from wayvane_models.delay.model import FOREST, METHODS, PRIOR, XGBOOST, DelayModel, Learner
+from wayvane_models.delay.data.archive import Archive, as_archive
+from wayvane_models.delay.data.cases import Stage
+from wayvane_models.delay.data.counts import FOLDS, FlightCounts
+from wayvane_models.delay.data.history import History
+from wayvane_models.delay.data.samples import SIZES, VIEWS, Sample
+from wayvane_models.delay.data.training_data import TrainingData
+from wayvane_models.delay.data.units import NEVER, to_datetime
+from wayvane_models.delay.methods import random_forest as forest
+from wayvane_models.delay.methods import xgboost as boosted
+from wayvane_models.delay.methods.prior import Prior
+from wayvane_models.delay.model import FOREST, METHODS, PRIOR, XGBOOST, DelayModel, Method
 from wayvane_models.delay.network import medians
-from wayvane_models.delay.prior import Prior
-from wayvane_models.delay.samples import SIZES, VIEWS, Sample
 from wayvane_models.delay.settings import Settings
 from wayvane_models.delay.tuner import Tuner
-from wayvane_models.delay.units import NEVER, to_datetime
 from wayvane_models.training import Options, Table, Trained, TrainingError, as_details
 
-FEWEST_ARRIVALS = 50
-FEWEST_CASES = 300
+MIN_ARRIVALS = 50
+MIN_CASES = 300
 """With fewer to learn from, a stage is left to the prior."""
 THIN_SAMPLE = 0.25
 """With a smaller share of the possible cases, the backtest shows what sampling costs."""
@@ -30,42 +31,42 @@ HALVED = "xgboost on half the sample"
 
 
 def train(past: History | Archive, options: Options) -> Trained[DelayModel]:
-    study = Study(past, options)
-    tested, trials = study.backtest()
-    model = replace(study.fit(range(FOLDS)), default=tested.default)
-    notes = study.notes
+    trainer = Trainer(past, options)
+    tested, trials = trainer.backtest()
+    model = replace(trainer.fit(range(FOLDS)), default=tested.default)
+    notes = trainer.notes
     if missing := [stage.name.lower() for stage in Stage if stage not in model.typical]:
         notes.append(f"Too few flights to learn these stages from, at which the prior answers: {', '.join(missing)}.")
     elif model.default == PRIOR:
         notes.append("No method beat the prior in the backtest, so it is served. More history should change that.")
     tables = report(trials, model.default, model.labels)
     tables[1:] = as_details(tables[1:])
-    through = to_datetime(study.census.last_news)
+    through = to_datetime(trainer.counts.last_news)
     return Trained(model, model.default, through, errors(trials, model.default), tables, notes)
 
 
 def compare(past: History | Archive, options: Options) -> list[Table]:
-    model, trials = Study(past, options).backtest()
+    model, trials = Trainer(past, options).backtest()
     return report(trials, model.default, model.labels)
 
 
-class Study:
+class Trainer:
     """The training cases, drawn once, and whatever tuning found on the earlier of them."""
 
     def __init__(self, past: History | Archive, options: Options) -> None:
         self.archive, self.options, self.settings = as_archive(past), options, Settings.of(options)
         options.check_methods(METHODS)
-        self.census = census = Census.joined(self.archive.each(Census.of))
-        if census.arrived() < FEWEST_ARRIVALS:
-            raise TrainingError(f"Training needs {FEWEST_ARRIVALS} flights with an arr_delay, not {census.arrived()}.")
-        self.folds = census.folds()
-        if census.first_landed > self.folds.split:
+        self.counts = counts = FlightCounts.joined(self.archive.each(FlightCounts.of))
+        if counts.arrived() < MIN_ARRIVALS:
+            raise TrainingError(f"Training needs {MIN_ARRIVALS} flights with an arr_delay, not {counts.arrived()}.")
+        self.folds = counts.folds()
+        if counts.first_landed > self.folds.split:
             raise TrainingError("The flights span too short a time to test later ones against earlier ones.")
-        self.shares = {stage: self.settings.sample * SIZES[stage] / VIEWS[stage] / census.flights for stage in Stage}
-        self.lessons = Lessons.joined(self._lessons())
+        self.shares = {stage: self.settings.sample * SIZES[stage] / VIEWS[stage] / counts.flights for stage in Stage}
+        self.data = TrainingData.joined(self._data())
         self.tuner = Tuner(self.settings, options, self.archive.engine)
-        self.recipes: dict[Stage, boosted.Recipe] = {}
-        self.shape: forest.Shape | None = None
+        self.tuned: dict[Stage, boosted.BoostParams] = {}
+        self.shape: forest.ForestParams | None = None
         self.notes: list[str] = []
 
     def backtest(self) -> tuple[DelayModel, list[Trial]]:
@@ -77,7 +78,7 @@ class Study:
             tried = replace(model, learners=model.learners | {HALVED: self._boosted(halves)})
         self.options.progress("Backtesting", 0)
         split = self.folds.split
-        trials = trials_of(tried, self.archive, split, list(tried.learners), self.census.arrived(split))
+        trials = trials_of(tried, self.archive, split, list(tried.learners), self.counts.arrived(split))
         self.options.progress("Backtesting", 1)
         loss = {method: sum(trial.errors(method).sum() for trial in trials) for method in (PRIOR, *tried.learners)}
         if min(self.shares.values()) < 1:
@@ -86,43 +87,43 @@ class Study:
 
     def fit(self, folds: Sequence[int]) -> DelayModel:
         seed, cuts, samples = self.options.seed, self.settings.cuts, self.samples(folds)
-        prior = Prior.of(self.lessons.outcomes[folds].sum(axis=0), cuts)
-        learners: dict[str, Learner] = {XGBOOST: self._boosted(samples)}
+        prior = Prior.of(self.data.outcomes[folds].sum(axis=0), cuts)
+        learners: dict[str, Method] = {XGBOOST: self._boosted(samples)}
         if samples and FOREST in self.options.methods:
             learners[FOREST] = forest.Forest.fit(samples, self._shape(samples), prior, cuts, seed)
         cancellations = {
             stage: Cancellations.fit(sample, seed) for stage, sample in samples.items() if stage < Stage.DEPARTED
         }
         typical = {stage: _medians(sample) for stage, sample in samples.items()}
-        return DelayModel(cuts, PRIOR, prior, self.lessons.habits.habits(folds), learners, cancellations, typical)
+        return DelayModel(cuts, PRIOR, prior, self.data.encoding.encoding(folds), learners, cancellations, typical)
 
     def samples(self, folds: Sequence[int]) -> dict[Stage, Sample]:
         """Of the first so many folds, at the stages that have enough."""
-        samples = {s: x[self.folds.of(x.cases.flights) <= folds[-1]] for s, x in self.lessons.samples.items()}
-        samples = {s: x for s, x in samples.items() if (x.cases.flights.landed < NEVER).sum() >= FEWEST_CASES}
+        samples = {s: x[self.folds.of(x.cases.flights) <= folds[-1]] for s, x in self.data.samples.items()}
+        samples = {s: x for s, x in samples.items() if (x.cases.flights.landed < NEVER).sum() >= MIN_CASES}
         if schedule := samples.get(Stage.SCHEDULE):
             flights = schedule.cases.flights
-            habits = self.lessons.habits.held_out(flights, self.folds.of(flights), folds)
-            samples[Stage.SCHEDULE] = schedule.with_features(habits)
+            encoding = self.data.encoding.held_out(flights, self.folds.of(flights), folds)
+            samples[Stage.SCHEDULE] = schedule.with_features(encoding)
         return samples
 
-    def _lessons(self) -> Iterator[Lessons]:
-        work = partial(Lessons.of, self.shares, self.folds, self.settings.cuts, self.options.seed)
-        for done, lessons in enumerate(self.archive.each(work), 1):
-            self.options.progress("Describing past flights", done / len(self.archive.stretches))
-            yield lessons
+    def _data(self) -> Iterator[TrainingData]:
+        work = partial(TrainingData.of, self.shares, self.folds, self.settings.cuts, self.options.seed)
+        for done, data in enumerate(self.archive.each(work), 1):
+            self.options.progress("Describing past flights", done / len(self.archive.chunks))
+            yield data
 
     def _boosted(self, samples: dict[Stage, Sample]) -> boosted.Boosted:
         for stage, sample in samples.items():
-            if self.options.tune and stage not in self.recipes:
-                found = self.recipes[stage] = self.tuner.recipe(stage, sample)
+            if self.options.tune and stage not in self.tuned:
+                found = self.tuned[stage] = self.tuner.params_(stage, sample)
                 self.notes.append(
                     f"xgboost ({stage.name.lower()}) after tuning: max_depth {found.depth}, eta {found.rate:.3f}, "
                     f"min_child_weight {found.leaf:.1f}, colsample_bynode {found.columns:.2f}."
                 )
-        return boosted.Boosted.fit(samples, boosted.RECIPES | self.recipes, self.options, self.archive.engine)
+        return boosted.Boosted.fit(samples, boosted.BOOST_PARAMS | self.tuned, self.options, self.archive.engine)
 
-    def _shape(self, samples: dict[Stage, Sample]) -> forest.Shape:
+    def _shape(self, samples: dict[Stage, Sample]) -> forest.ForestParams:
         if self.shape is None:
             self.shape = self.tuner.shape(samples)
             found = ", ".join(f"{name} {value}" for name, value in self.shape.items())
@@ -130,8 +131,8 @@ class Study:
         return self.shape
 
     def _on_sampling(self, loss: dict[str, float]) -> str:
-        cases = sum(map(len, self.lessons.samples.values()))
-        note = f"Fitted on a sample: {cases:,} cases drawn from {self.census.flights:,} flights."
+        cases = sum(map(len, self.data.samples.values()))
+        note = f"Fitted on a sample: {cases:,} cases drawn from {self.counts.flights:,} flights."
         if HALVED not in loss or not loss[PRIOR]:
             return note
         whole, half = (1 - loss[method] / loss[PRIOR] for method in (XGBOOST, HALVED))

@@ -7,19 +7,19 @@ from itertools import count
 
 import numpy as np
 
-from wayvane_models.boosting import Booster
-from wayvane_models.delay import forest
-from wayvane_models.delay.boosted import RECIPES, Exercise, Member, Recipe
-from wayvane_models.delay.cases import Stage
 from wayvane_models.delay.curves import grade_shares
-from wayvane_models.delay.features import Features
+from wayvane_models.delay.data.cases import Stage
+from wayvane_models.delay.data.samples import Sample
+from wayvane_models.delay.data.units import Floats
+from wayvane_models.delay.features.describe import Features
+from wayvane_models.delay.methods import random_forest as forest
+from wayvane_models.delay.methods.xgboost import BOOST_PARAMS, BoostParams, StageDataset, StageModel
 from wayvane_models.delay.network import Network
-from wayvane_models.delay.samples import Sample
 from wayvane_models.delay.settings import Settings
-from wayvane_models.delay.units import Floats
 from wayvane_models.engine import Engine
+from wayvane_models.runtime.boosting import Booster
+from wayvane_models.runtime.tuning import Loss, Vector, gwogoa
 from wayvane_models.training import Options
-from wayvane_models.tuning import Loss, Vector, gwogoa
 
 RECIPE_BOUNDS = ((2.5, 8.5), (-1.7, -0.7), (0, 2), (0.1, 0.8))
 SHAPE_BOUNDS = {"n_estimators": (20, 120), "max_features": (4, 40), "max_depth": (4, 20)}
@@ -33,16 +33,18 @@ class Tuner:
     options: Options
     engine: Engine
 
-    def recipe(self, stage: Stage, sample: Sample) -> Recipe:
+    def params_(self, stage: Stage, sample: Sample) -> BoostParams:
         """It searches on a part of the cases. Its find must then beat the default on all of them."""
-        part = RecipeJudge.of(stage, sample.thinned(self.settings.sample * RECIPE_CASES), self.settings, self.options)
+        part = BoostObjective.of(
+            stage, sample.thinned(self.settings.sample * RECIPE_CASES), self.settings, self.options
+        )
         step = f"Tuning xgboost ({stage.name.lower()})"
         found = part.recipe_at(self._search(part, RECIPE_BOUNDS, lambda position: position[0], step))
-        with self.engine.repeating(RecipeJudge.of(stage, sample, self.settings, self.options).loss) as losses:
-            usual, tuned = losses([RECIPES[stage], found])
-        return found if tuned < usual else RECIPES[stage]
+        with self.engine.repeating(BoostObjective.of(stage, sample, self.settings, self.options).loss) as losses:
+            usual, tuned = losses([BOOST_PARAMS[stage], found])
+        return found if tuned < usual else BOOST_PARAMS[stage]
 
-    def shape(self, samples: dict[Stage, Sample]) -> forest.Shape:
+    def shape(self, samples: dict[Stage, Sample]) -> forest.ForestParams:
         parts = (sample.arrived().thinned(self.settings.sample * SHAPE_CASES).split() for sample in samples.values())
         earlier, later = (forest.pooled(part, forest.names_of(samples)) for part in zip(*parts, strict=True))
         loss = partial(_forest_loss, *earlier, *later, self.settings, self.options.seed)
@@ -69,35 +71,37 @@ class Tuner:
 
 
 @dataclass(frozen=True)
-class RecipeJudge:
+class BoostObjective:
     """Fits trees on the earlier cases, beside a network that stays the same, and scores them on the later ones."""
 
-    exercise: Exercise
+    dataset: StageDataset
     network: Network
     later: Features
     later_delays: Floats
     settings: Settings
 
     @classmethod
-    def of(cls, stage: Stage, sample: Sample, settings: Settings, options: Options) -> "RecipeJudge":
+    def of(cls, stage: Stage, sample: Sample, settings: Settings, options: Options) -> "BoostObjective":
         earlier, later = sample.arrived().split()
-        exercise = Exercise.of(stage, earlier, options.seed)
-        return cls(exercise, exercise.network(), later.features, later.delays, settings)
+        dataset = StageDataset.of(stage, earlier, options.seed)
+        return cls(dataset, dataset.network(), later.features, later.delays, settings)
 
     def __call__(self, position: Vector) -> float:
         return self.loss(self.recipe_at(position))
 
-    def recipe_at(self, position: Vector) -> Recipe:
+    def recipe_at(self, position: Vector) -> BoostParams:
         depth, log_rate, log_leaf, columns = position.tolist()
-        usual = RECIPES[self.exercise.stage]
+        usual = BOOST_PARAMS[self.dataset.stage]
         return replace(usual, depth=round(depth), rate=10**log_rate, leaf=10**log_leaf, columns=columns)
 
-    def loss(self, recipe: Recipe) -> float:
-        exercise = self.exercise
+    def loss(self, params_: BoostParams) -> float:
+        dataset = self.dataset
         trees = Booster.fit(
-            exercise.params(recipe) | {"nthread": 1}, recipe.rounds, exercise.features.matrix, exercise.lateness
+            dataset.params(params_) | {"nthread": 1}, params_.rounds, dataset.features.matrix, dataset.lateness
         )
-        curves = Member(exercise.stage, exercise.features.names, recipe.knots, self.network, trees).curves(self.later)
+        curves = StageModel(dataset.stage, dataset.features.names, params_.knots, self.network, trees).curves(
+            self.later
+        )
         return self.settings.loss(grade_shares(curves.chances(self.settings.cuts)), self.later_delays)
 
 
@@ -110,5 +114,5 @@ def _forest_loss(
     return settings.loss(probabilities, later_delays)
 
 
-def _shape_at(position: Vector) -> forest.Shape:
+def _shape_at(position: Vector) -> forest.ForestParams:
     return dict(zip(SHAPE_BOUNDS, map(round, position.tolist()), strict=True))

@@ -7,11 +7,11 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane_models.fares.cases import Cases, Prices
-from wayvane_models.fares.keys import Floats
+from wayvane_models.fares.data.cases import Cases, Prices
+from wayvane_models.fares.data.keys import Floats
 
 
-class Guess(NamedTuple):
+class RawQuantiles(NamedTuple):
     moves: Floats
     """For each case, a low, middle and high log ratio to its starting price. The band is calibrated later."""
     to_prices: Callable[[Floats], Prices]
@@ -44,7 +44,7 @@ class Method(Protocol):
     @staticmethod
     def covers(cases: Cases) -> NDArray[np.bool_]: ...
 
-    def guess(self, cases: Cases) -> Guess: ...
+    def predict(self, cases: Cases) -> RawQuantiles: ...
 
 
 class Everywhere:
@@ -71,5 +71,5 @@ class Unchanged(Everywhere):
     def save(self, folder: Path) -> None:
         """It has no weights."""
 
-    def guess(self, cases: Cases) -> Guess:
-        return Guess.around(cases, np.zeros(len(cases)))
+    def predict(self, cases: Cases) -> RawQuantiles:
+        return RawQuantiles.around(cases, np.zeros(len(cases)))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from wayvane_models.fares.cases import Cases, Prices
-from wayvane_models.fares.plain_prices import plain_inputs
+from wayvane_models.fares.data.cases import Cases, Prices
+from wayvane_models.fares.features.plain_prices import plain_inputs
 
 
 def regressions(past: Cases, tested: Cases, seed: int) -> Iterator[tuple[str, Prices]]:

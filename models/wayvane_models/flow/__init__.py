@@ -1,10 +1,10 @@
 """Passenger flow at hubs: `train(History(rows), Options())`, then `forecast(history.series(hub), horizon, plan)`."""
 
-from wayvane_models.flow.forecast import Forecast, forecast
-from wayvane_models.flow.frequency import FlowError
-from wayvane_models.flow.history import History
-from wayvane_models.flow.model import FlowModel, Plan
-from wayvane_models.flow.series import Series
+from wayvane_models.flow.data.frequency import FlowError
+from wayvane_models.flow.data.history import History
+from wayvane_models.flow.data.series import Series
+from wayvane_models.flow.model import FlowModel, FrequencyModel
+from wayvane_models.flow.predict import Forecast, forecast
 from wayvane_models.flow.training import METHODS, SETTINGS, compare, score, train
 
 __all__ = [
@@ -13,8 +13,8 @@ __all__ = [
     "FlowError",
     "FlowModel",
     "Forecast",
+    "FrequencyModel",
     "History",
-    "Plan",
     "Series",
     "compare",
     "forecast",

@@ -8,21 +8,21 @@ from time import perf_counter
 import numpy as np
 
 from wayvane_models.flow.blend import blend_weights
-from wayvane_models.flow.boosted import fit_booster
-from wayvane_models.flow.breaks import without_breaks
-from wayvane_models.flow.cases import Case, cases_of
+from wayvane_models.flow.calibration import Calibration, Distribution
+from wayvane_models.flow.data.breaks import without_breaks
+from wayvane_models.flow.data.cases import Case, cases_of
+from wayvane_models.flow.data.frequency import HOUR, Floats, NotCovered
+from wayvane_models.flow.data.series import Series
 from wayvane_models.flow.forecaster import Forecaster
-from wayvane_models.flow.frequency import HOUR, Floats, NotCovered
-from wayvane_models.flow.intervals import Calibration, Distribution
-from wayvane_models.flow.model import BASELINE, BLEND, UNTRAINED, Plan
+from wayvane_models.flow.methods.xgboost import fit_booster
+from wayvane_models.flow.model import BASELINE, BLEND, UNTRAINED, FrequencyModel
 from wayvane_models.flow.seasons import shapes_of
-from wayvane_models.flow.series import Series
 from wayvane_models.training import Options
 
 FOLDS = 3
 HALF_LIFE = 2
 """Of an error's say in the intervals, in origins: calm and rough years each last a while."""
-FEWEST_CASES = 24
+MIN_CASES = 24
 """With fewer, a blend's weights would be chance."""
 
 
@@ -62,7 +62,7 @@ class Backtest:
             self._try(case, plan)
             options.progress(f"Backtesting {self.frequency.name} hubs", number / len(cases))
 
-    def plan(self, before: np.datetime64 | None = None) -> Plan:
+    def plan(self, before: np.datetime64 | None = None) -> FrequencyModel:
         hubs, trials = self.hubs, self.trials
         if before is not None:
             hubs = [hub.head(hub.steps_before(before)) for hub in hubs]
@@ -70,18 +70,18 @@ class Backtest:
             trials = [each for each in trials if np.isfinite(each.case.actual).any()]
         hubs = [without_breaks(hub) for hub in hubs if len(hub)]
         blended = [trial for trial in trials if trial.forecaster.can_blend]
-        weights = _weights(blended, self.members) if len(blended) >= FEWEST_CASES else {UNTRAINED: 1.0}
+        weights = _weights(blended, self.members) if len(blended) >= MIN_CASES else {UNTRAINED: 1.0}
         if before is None and (winner := self.winner()) != BLEND:
             weights = {winner: 1.0}
         booster = fit_booster(hubs, self.seed) if "xgboost" in self.members else None
-        return Plan(weights, _calibration(trials, weights), shapes_of(hubs), booster, self.chronos)
+        return FrequencyModel(weights, _calibration(trials, weights), shapes_of(hubs), booster, self.chronos)
 
     def winner(self) -> str:
         """The blend, unless it lost to the baseline; then the Gaussian process, unless that did too."""
         errors = {name: sum(trial.error(name) for trial in self.trials) for name in (BLEND, UNTRAINED, BASELINE)}
         return next(name for name, error in errors.items() if error <= errors[BASELINE])
 
-    def _try(self, case: Case, plan: Plan) -> None:
+    def _try(self, case: Case, plan: FrequencyModel) -> None:
         forecaster = Forecaster(case.past, len(case.actual), plan)
         for name in self.members:
             began = perf_counter()

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wayvane_models.flow.frequency import Floats
+from wayvane_models.flow.data.frequency import Floats
 
 PARTS = 10
-STRETCHES = 6
-LEAST_WEIGHT = 0.08
+BLOCKS = 6
+MIN_WEIGHT = 0.08
 """A method with less would cost every request its time, for nothing."""
 
 
@@ -20,11 +20,11 @@ def blend_weights(errors: Mapping[str, Floats]) -> dict[str, float]:
     Each stretch of time hands out its own, so that no single one decides and close seconds get a share.
     """
     names, chosen = list(errors), Counter[str]()
-    for stretch in np.array_split(np.array(list(errors.values())), STRETCHES, axis=1):
-        total = np.zeros(stretch.shape[1])
+    for span in np.array_split(np.array(list(errors.values())), BLOCKS, axis=1):
+        total = np.zeros(span.shape[1])
         for _ in range(PARTS):
-            best = np.abs(total + stretch).sum(axis=1).argmin()
+            best = np.abs(total + span).sum(axis=1).argmin()
             chosen[names[best]] += 1
-            total += stretch[best]
-    kept = {name: parts for name, parts in chosen.most_common() if parts >= LEAST_WEIGHT * chosen.total()}
+            total += span[best]
+    kept = {name: parts for name, parts in chosen.most_common() if parts >= MIN_WEIGHT * chosen.total()}
     return {name: parts / sum(kept.values()) for name, parts in kept.items()}

@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayvane_models.calendars import Days
-from wayvane_models.flow.almanac import Almanac, ordinary_values
-from wayvane_models.flow.arrays import at, both_known, row_means, row_medians, window_means
-from wayvane_models.flow.frequency import DAILY, DAY, HOUR, HOURLY, MONTHLY, WEEKLY, Floats, Steps
-from wayvane_models.flow.series import Series
+from wayvane_models.flow.data.arrays import at, both_known, row_means, row_medians, window_means
+from wayvane_models.flow.data.calendar import StepCalendar, ordinary_values
+from wayvane_models.flow.data.frequency import DAILY, DAY, HOUR, HOURLY, MONTHLY, WEEKLY, Floats, Steps
+from wayvane_models.flow.data.series import Series
 
 WINDOWS = {HOURLY: (2, 6, 24, 72, 168, 336), DAILY: (1, 3, 7, 14, 28), WEEKLY: (1, 4, 13, 52), MONTHLY: (1, 3, 6, 12)}
 SEASONS_BACK = np.arange(1, 9)
 
 
-class Rows:
+class Inputs:
     """A row for each pair of an origin, the first step that is not known, and a target.
 
     XGBoost predicts the log ratio to `base`, the usual traffic of the target's slot (its hour of the week, weekday,
@@ -31,23 +31,23 @@ class Rows:
         self.usual = _usual(self.values, self.ordinary, self.season, depth=4 if self.per_day else 1)
         self.slots = self._next(targets, self.season)
         self.level = window_means(self.values, origins, max(self.season, 28 if self.per_day else 0))
-        self.cushion = series.frequency.cushion * self.level + 1e-9
+        self.log_offset = series.frequency.log_offset * self.level + 1e-9
         self.base = self.usual[self.slots]
 
     def features(self) -> NDArray[np.float32]:
-        almanac, days = Almanac(self.series, self.targets), self.series.first_days(self.targets)
+        step_calendar, days = StepCalendar(self.series, self.targets), self.series.first_days(self.targets)
         columns = [self.targets - self.origins, (days - days.astype("M8[Y]")) // DAY, *self._lately()]
         if self.per_day:
-            columns += [*self._other_years(almanac), *self._day(almanac)]
+            columns += [*self._other_years(step_calendar), *self._day(step_calendar)]
         else:
-            last_year = Almanac(self.series, self.slots - self.season)
-            columns += [almanac.share(almanac.holiday), last_year.share(last_year.holiday)]
+            last_year = StepCalendar(self.series, self.slots - self.season)
+            columns += [step_calendar.share(step_calendar.holiday), last_year.share(last_year.holiday)]
         if self.per_day > 1:
             columns += [(self.series.times(self.targets) - days) // HOUR, *self._same_hour()]
         return np.column_stack(columns).astype(np.float32)
 
     def change(self, new: Floats, old: Floats | None = None) -> Floats:
-        return np.log((new + self.cushion) / ((self.base if old is None else old) + self.cushion))
+        return np.log((new + self.log_offset) / ((self.base if old is None else old) + self.log_offset))
 
     def _next(self, steps: Steps, cycle: int) -> Steps:
         """The first step from the origin on that has the same place in the cycle."""
@@ -63,22 +63,22 @@ class Rows:
             for width in WINDOWS[self.series.frequency]:
                 yield self.change(*(window_means(part, self.origins, width) for part in pair))
 
-    def _other_years(self, almanac: Almanac) -> Iterator[Floats]:
+    def _other_years(self, step_calendar: StepCalendar) -> Iterator[Floats]:
         """How far the same day, or the same day of the same feast, was from what was usual as long before it."""
         year = 364 * self.per_day
-        for back in (year, 2 * year, self.per_day * _days_since_last_feast(almanac)):
+        for back in (year, 2 * year, self.per_day * _days_since_last_feast(step_calendar)):
             earlier = np.where(self.targets - back < self.origins, self.targets - back, -1)
             yield self.change(at(self.values, earlier), at(self.usual, self.slots - back))
         then = window_means(self.ordinary, np.minimum(self.targets - year + self.season, self.origins), 2 * self.season)
         yield self.change(then, window_means(self.ordinary, self.origins - year, 4 * self.season))
 
-    def _day(self, almanac: Almanac) -> Iterator[NDArray[Any]]:
-        weekdays = almanac.weekdays()[almanac.day]
+    def _day(self, step_calendar: StepCalendar) -> Iterator[NDArray[Any]]:
+        weekdays = step_calendar.weekdays()[step_calendar.day]
         yield weekdays
         for weekday in (2, 4, 5, 6):  # a day near a holiday is often like one of these
             yield self.change(self.usual[self._next(self.targets + (weekday - weekdays) * self.per_day, self.season)])
-        for calendar in (almanac.calendars[0], almanac.calendars[-1]):
-            yield from _place_in_calendar(calendar, almanac.day)
+        for calendar in (step_calendar.calendars[0], step_calendar.calendars[-1]):
+            yield from _place_in_calendar(calendar, step_calendar.day)
 
     def _same_hour(self) -> Iterator[Floats]:
         steps = self._next(self.targets, 24)[:, None] - 24 * np.arange(1, 15)
@@ -96,19 +96,19 @@ def _usual(values: Floats, ordinary: Floats, season: int, depth: int) -> Floats:
     return np.where(np.isnan(usual), row_medians(at(values, same_slot)), usual)
 
 
-def _days_since_last_feast(almanac: Almanac) -> Steps:
+def _days_since_last_feast(step_calendar: StepCalendar) -> Steps:
     """For days near a feast, how long ago it was last held; for the others, 0."""
     feasts = sorted(
         (start, start - previous)
-        for calendar in almanac.calendars
+        for calendar in step_calendar.calendars
         for starts in calendar.feasts.values()
         for previous, start in pairwise(starts)
     )
     if not feasts:
-        return np.zeros_like(almanac.day)
+        return np.zeros_like(step_calendar.day)
     starts, gaps = np.array(feasts).T
-    nearest = np.searchsorted((starts[1:] + starts[:-1]) / 2, almanac.day)
-    return np.where(np.abs(almanac.day - starts[nearest]) <= 7, gaps[nearest], 0)
+    nearest = np.searchsorted((starts[1:] + starts[:-1]) / 2, step_calendar.day)
+    return np.where(np.abs(step_calendar.day - starts[nearest]) <= 7, gaps[nearest], 0)
 
 
 def _place_in_calendar(calendar: Days, days: Steps) -> list[NDArray[Any]]:

@@ -7,33 +7,33 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from wayvane_models.flow import statistical
-from wayvane_models.flow.almanac import Almanac
-from wayvane_models.flow.boosted import boosted
-from wayvane_models.flow.breaks import without_breaks
-from wayvane_models.flow.chronos import chronos
-from wayvane_models.flow.frequency import Floats, NotCovered, Steps
-from wayvane_models.flow.grey import Grey
-from wayvane_models.flow.grey_bp import grey_bp_curve
-from wayvane_models.flow.intervals import Calibration, Distribution
-from wayvane_models.flow.model import BASELINE, UNTRAINED, Plan
-from wayvane_models.flow.naive import seasonal_naive
-from wayvane_models.flow.process import Outlook, outlook
+from wayvane_models.flow.calibration import Calibration, Distribution
+from wayvane_models.flow.data.breaks import without_breaks
+from wayvane_models.flow.data.calendar import StepCalendar
+from wayvane_models.flow.data.frequency import Floats, NotCovered, Steps
+from wayvane_models.flow.data.series import Series
+from wayvane_models.flow.methods import statistical
+from wayvane_models.flow.methods.chronos import chronos
+from wayvane_models.flow.methods.gaussian_process import Posterior, posterior
+from wayvane_models.flow.methods.gm11 import Grey
+from wayvane_models.flow.methods.grey_bp import grey_bp_curve
+from wayvane_models.flow.methods.seasonal_naive import seasonal_naive
+from wayvane_models.flow.methods.xgboost import boosted
+from wayvane_models.flow.model import BASELINE, UNTRAINED, FrequencyModel
 from wayvane_models.flow.seasons import borrowed
-from wayvane_models.flow.series import Series
 
 GREY_CURVES: dict[str, Callable[[Grey, int], Floats]] = {"gm11": Grey.curve, "grey-bp": grey_bp_curve}
 MEMBERS = (BASELINE, UNTRAINED, "xgboost", *statistical.NAMES, *GREY_CURVES, "chronos")
 WIDEST_SPREAD = 2.0
-FEWEST_TO_BLEND = 24
+MIN_TO_BLEND = 24
 """With fewer observations, the methods that the Gaussian process is blended with only add noise."""
 
 
 class Forecaster:
-    def __init__(self, series: Series, horizon: int, plan: Plan) -> None:
+    def __init__(self, series: Series, horizon: int, plan: FrequencyModel) -> None:
         self.series, self.horizon, self.plan = series, horizon, plan
         self.unbroken = without_breaks(series)
-        self.can_blend = len(series.known()) >= FEWEST_TO_BLEND
+        self.can_blend = len(series.known()) >= MIN_TO_BLEND
         self._found: dict[str, Floats | NotCovered] = {}
 
     def member(self, name: str) -> Floats:
@@ -70,23 +70,23 @@ class Forecaster:
 
     def distribution(self, passengers: Floats, calibration: Calibration) -> Distribution:
         """The Gaussian process tells how uncertain each step is; a forecast that strays from it is the more so."""
-        expected, cushion = self._outlook.passengers, self._outlook.cushion
-        spread = np.hypot(self._outlook.spread, 0.7 * np.log((passengers + cushion) / (expected + cushion)))
-        return Distribution(passengers, spread.clip(1e-6, WIDEST_SPREAD), cushion, self._kinds, calibration)
+        expected, log_offset = self._posterior.passengers, self._posterior.log_offset
+        spread = np.hypot(self._posterior.spread, 0.7 * np.log((passengers + log_offset) / (expected + log_offset)))
+        return Distribution(passengers, spread.clip(1e-6, WIDEST_SPREAD), log_offset, self._kinds, calibration)
 
     @cached_property
-    def almanac(self) -> Almanac:
-        return Almanac(self.series, self.series.ahead(self.horizon))
+    def step_calendar(self) -> StepCalendar:
+        return StepCalendar(self.series, self.series.ahead(self.horizon))
 
     @cached_property
     def _kinds(self) -> Steps:
         far = np.arange(self.horizon) >= self.series.frequency.horizon / 4
-        return 2 * far + self.almanac.around_holidays()
+        return 2 * far + self.step_calendar.around_holidays()
 
     @cached_property
-    def _outlook(self) -> Outlook:
+    def _posterior(self) -> Posterior:
         known, ahead = np.split(borrowed(self.plan.shapes, self.unbroken, self.horizon), [len(self.series)])
-        found = outlook(replace(self.unbroken, values=self.unbroken.values / known), self.horizon)
+        found = posterior(replace(self.unbroken, values=self.unbroken.values / known), self.horizon)
         return replace(found, passengers=found.passengers * ahead)
 
     def _method(self, name: str) -> Callable[[Series, int], Floats]:
@@ -94,7 +94,7 @@ class Forecaster:
         if name == BASELINE:
             return lambda _, horizon: seasonal_naive(self.series, horizon)
         if name == UNTRAINED:
-            return lambda *_: self._outlook.passengers
+            return lambda *_: self._posterior.passengers
         if name in statistical.NAMES:
             return partial(statistical.statistical, name)
         if name in GREY_CURVES:

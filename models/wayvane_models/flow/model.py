@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from wayvane_models.boosting import Booster
-from wayvane_models.flow.frequency import Frequency
-from wayvane_models.flow.intervals import Calibration
+from wayvane_models.flow.calibration import Calibration
+from wayvane_models.flow.data.frequency import Frequency
 from wayvane_models.flow.seasons import Shapes
+from wayvane_models.runtime.boosting import Booster
 
 BASELINE, UNTRAINED, BLEND = "seasonal-naive", "gaussian-process", "blend"
 
 
 @dataclass(frozen=True)
-class Plan:
+class FrequencyModel:
     """How the hubs of one frequency are forecast. The defaults need no training."""
 
     weights: dict[str, float] = field(default_factory=lambda: {UNTRAINED: 1.0})
@@ -27,11 +27,11 @@ class Plan:
 
 @dataclass(frozen=True)
 class FlowModel:
-    plans: dict[str, Plan] = field(default_factory=dict)
+    plans: dict[str, FrequencyModel] = field(default_factory=dict)
     """By the frequency's name."""
 
-    def plan(self, frequency: Frequency) -> Plan:
-        return self.plans.get(frequency.name) or Plan()
+    def plan(self, frequency: Frequency) -> FrequencyModel:
+        return self.plans.get(frequency.name) or FrequencyModel()
 
     def save(self, folder: Path) -> None:
         described = {}
@@ -46,7 +46,7 @@ class FlowModel:
         plans = {}
         for name, plan in json.loads((folder / "flow.json").read_text()).items():
             booster = Booster.load(folder / f"{name}.trees.json") if plan["booster"] else None
-            plans[name] = Plan(**plan | {"calibration": Calibration(plan["calibration"]), "booster": booster})
+            plans[name] = FrequencyModel(**plan | {"calibration": Calibration(plan["calibration"]), "booster": booster})
         return cls(plans)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from wayvane_models.flow.backtest import Backtest, Trial
 from wayvane_models.flow.forecaster import GREY_CURVES
-from wayvane_models.flow.grey import Grey, relative_error
+from wayvane_models.flow.methods.gm11 import Grey, relative_error
 from wayvane_models.flow.model import BASELINE, BLEND
 from wayvane_models.training import Row, Table, share
 
@@ -31,7 +31,7 @@ def _scores(method: str, backtest: Backtest) -> Row:
     forecasts = [trial.distribution(method) for trial in trials]
     actual = np.array([trial.case.actual for trial in trials])
     known, errors = ~np.isnan(actual), np.abs([forecast.passengers for forecast in forecasts] - actual)
-    holidays = known & [trial.forecaster.almanac.around_holidays() for trial in trials]
+    holidays = known & [trial.forecaster.step_calendar.around_holidays() for trial in trials]
     error = sum(trial.error(method) for trial in trials)
     row: Row = {
         "method": method,

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wayvane_models.flow.arrays import ratio, row_means, row_medians, window_means
-from wayvane_models.flow.frequency import DAY, Floats, Steps
-from wayvane_models.flow.series import Series
+from wayvane_models.flow.data.arrays import ratio, row_means, row_medians, window_means
+from wayvane_models.flow.data.frequency import DAY, Floats, Steps
+from wayvane_models.flow.data.series import Series
 
 Shapes = dict[str, list[float]]
 """By calendars, the traffic of each week or month over the year's mean."""

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wayvane_models.flow import chronos
 from wayvane_models.flow.backtest import Backtest, Trial
-from wayvane_models.flow.cases import cases_of
+from wayvane_models.flow.data.cases import cases_of
+from wayvane_models.flow.data.frequency import Frequency, NotCovered
+from wayvane_models.flow.data.history import History
+from wayvane_models.flow.data.series import Series
 from wayvane_models.flow.forecaster import MEMBERS, Forecaster
-from wayvane_models.flow.frequency import Frequency, NotCovered
-from wayvane_models.flow.history import History
-from wayvane_models.flow.model import BASELINE, BLEND, UNTRAINED, FlowModel, Plan, name_of
+from wayvane_models.flow.methods import chronos
+from wayvane_models.flow.model import BASELINE, BLEND, UNTRAINED, FlowModel, FrequencyModel, name_of
 from wayvane_models.flow.report import tables
-from wayvane_models.flow.series import Series
 from wayvane_models.training import Options, Table, Trained, TrainingError, as_errors, joined_errors
 
 METHODS = (*MEMBERS, BLEND)
@@ -90,7 +90,7 @@ def _chronos_source(sample: Series, options: Options, notes: list[str]) -> str |
     return str(Path(source).resolve()) if Path(source).is_dir() else source
 
 
-def _choice(backtest: Backtest, plan: Plan) -> str:
+def _choice(backtest: Backtest, plan: FrequencyModel) -> str:
     hubs = f"{backtest.frequency.name.capitalize()} hubs"
     if name_of(plan.weights) == BASELINE:
         return f"{hubs} get the baseline, which no other method beat in the backtest."

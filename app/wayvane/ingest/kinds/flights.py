@@ -2,14 +2,14 @@
 
 import polars as pl
 
-from wayvane.ingest.kind import TODAY, Cell, Check, Column, Doubt, Kind, Layout
-from wayvane_models.flight_numbers import is_another_airlines, with_split_flight_numbers
+from wayvane.ingest.kind import TODAY, Cell, Check, Column, Kind, Layout, RowWarning
+from wayvane_models.names.flight_numbers import is_another_airlines, with_split_flight_numbers
 
 CLOCKS = pl.col("sched_dep", "sched_arr")
 DELAYS = ("dep_delay", "arr_delay")
 DAYS_AGO = (pl.col(TODAY) - pl.col("flight_date")).dt.total_days()
 HAS_OUTCOME = pl.any_horizontal(pl.col(DELAYS).is_not_null(), pl.col("cancelled").fill_null(False))
-LONGEST_DELAY = 7 * 1440
+MAX_DELAY = 7 * 1440
 AIRPORT_CODE = "^[A-Z][A-Z0-9]{2,3}$"
 
 BTS = Layout(
@@ -30,8 +30,8 @@ BTS = Layout(
         Column("arr_late", Cell.MINUTES, "ARR_DELAY_NEW ArrDelayMinutes"),
     ),
     convert={"dep_delay": pl.coalesce("dep_delay", "dep_late"), "arr_delay": pl.coalesce("arr_delay", "arr_late")},
-    doubts=(
-        Doubt(
+    row_warnings=(
+        RowWarning(
             "the delay counts an early flight as 0 minutes late, as DEP_DELAY and ARR_DELAY would not",
             (pl.col("dep_delay").is_null() & (pl.col("dep_late") == 0))
             | (pl.col("arr_delay").is_null() & (pl.col("arr_late") == 0)),
@@ -69,8 +69,8 @@ def is_no_flight_number() -> Check:
     return Check("flight_number", "is not a flight number", ~pl.col("flight_number").str.contains(r"\d"))
 
 
-def codeshares(airline: str) -> Doubt:
-    return Doubt(
+def codeshares(airline: str) -> RowWarning:
+    return RowWarning(
         f"the flight number is another airline's than the {airline}, and is stored as that one's",
         is_another_airlines(airline),
     )
@@ -97,15 +97,15 @@ FLIGHTS = Kind(
         is_no_flight_number(),
         is_no_airport("origin"),
         is_no_airport("destination"),
-        *(Check(name, "is more than a week, in minutes", pl.col(name).abs() > LONGEST_DELAY) for name in DELAYS),
+        *(Check(name, "is more than a week, in minutes", pl.col(name).abs() > MAX_DELAY) for name in DELAYS),
         *(
             Check(name, "is the outcome of a flight in the future", pl.col(name).is_not_null() & (DAYS_AGO < -1))
             for name in DELAYS
         ),
     ),
-    doubts=(
+    row_warnings=(
         codeshares("carrier"),
-        Doubt(
+        RowWarning(
             "past flights with neither a delay nor a cancellation, in a file where no row has one",
             (DAYS_AGO > 1) & ~HAS_OUTCOME.any(),
         ),

@@ -13,8 +13,8 @@ from wayvane.tasks.cards.schemas import CardsQuestion
 from wayvane.tasks.replies import check_method, rounded
 from wayvane.tasks.task import Context
 from wayvane_models import cards
-from wayvane_models.cards.basics import Floats, cross_city, listed
-from wayvane_models.cards.history import MOST_CITIES
+from wayvane_models.cards.arrays import Floats, cross_city, listed
+from wayvane_models.cards.data.history import MAX_CITIES
 from wayvane_models.cards.model import BASELINE, BP, CARRY_FORWARD, KRIGING
 
 CardsContext = Context[cards.History, cards.CardsModel]
@@ -63,7 +63,7 @@ def answer(question: CardsQuestion, context: CardsContext) -> dict[str, Any]:
 def size(question: CardsQuestion, history: cards.History) -> int:
     """Four matrices of up to 17 characters a cell."""
     named = {*question.issued, *question.spent, *question.local, *question.known}.union(*question.known.values())
-    return 68 * min(len(named.union(question.base.cities if question.base else history.cities)), MOST_CITIES) ** 2
+    return 68 * min(len(named.union(question.base.cities if question.base else history.cities)), MAX_CITIES) ** 2
 
 
 def cell_rows(answer: dict[str, Any]) -> pl.DataFrame:

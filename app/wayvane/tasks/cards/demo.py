@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wayvane_models.cards.basics import Floats
-from wayvane_models.cards.periods import Periods
+from wayvane_models.cards.arrays import Floats
+from wayvane_models.cards.data.periods import Periods
 
 CITIES = {
     # millions of transactions a month, and kilometres east and north of Guangzhou

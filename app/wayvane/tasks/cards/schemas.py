@@ -6,11 +6,11 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from wayvane.tasks.schemas import Answer, Count, Day, Name, Question, month_as_day
-from wayvane_models.cards.history import MOST_CITIES
-from wayvane_models.cards.ranges import LEVELS
-from wayvane_models.names import folded
+from wayvane_models.cards.calibration import LEVELS
+from wayvane_models.cards.data.history import MAX_CITIES
+from wayvane_models.names.spelling import folded
 
-ByCity = Annotated[dict[Name, Count], Field(max_length=MOST_CITIES, fail_fast=True)]
+ByCity = Annotated[dict[Name, Count], Field(max_length=MAX_CITIES, fail_fast=True)]
 Matrix = list[list[float]]
 Period = Annotated[Day, BeforeValidator(month_as_day)]
 
@@ -18,7 +18,7 @@ Period = Annotated[Day, BeforeValidator(month_as_day)]
 class BaseMatrix(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    cities: list[Name] = Field(min_length=1, max_length=MOST_CITIES, fail_fast=True)
+    cities: list[Name] = Field(min_length=1, max_length=MAX_CITIES, fail_fast=True)
     transactions: list[Annotated[list[Count], Field(fail_fast=True)]] = Field(
         fail_fast=True, description="Rows are issuers, and columns are cities of use."
     )
@@ -39,7 +39,7 @@ class CardsQuestion(Question):
     spent: ByCity = Field({}, description="Transactions by the city where they happened, for all cities or some.")
     local: ByCity = Field({}, description="The known use of each city's cards at home.")
     known: dict[Name, ByCity] = Field(
-        {}, max_length=MOST_CITIES, fail_fast=True, description="Known cells, by issuer and city of use."
+        {}, max_length=MAX_CITIES, fail_fast=True, description="Known cells, by issuer and city of use."
     )
     base: BaseMatrix | None = Field(None, description="A matrix to start from, in place of all that is stored.")
     tolerance: float = Field(0.02, ge=0, le=0.5, description="The largest gap between the totals to reconcile.")

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from wayvane.tasks.delay.answers import answer_rows, rehearse, respond
+from wayvane.tasks.delay.answers import answer_rows, respond, warm_up
 from wayvane.tasks.delay.bulk import respond_in_bulk
 from wayvane.tasks.delay.demo import new_york_flights
 from wayvane.tasks.delay.schemas import DelayAnswer, DelayQuestion
 from wayvane.tasks.task import Endpoint, Task
 from wayvane_models import delay
-from wayvane_models.delay.cases import REACH
+from wayvane_models.delay.data.cases import REACH
 from wayvane_models.delay.settings import DEFAULTS
 
 
@@ -53,7 +53,7 @@ TASK = Task(
     demo=lambda today: new_york_flights(),
     demo_is_simulated=False,
     archive=lambda files, engine: delay.Archive(files["flights"], files["weather"], engine),
-    rehearse=rehearse,
+    warm_up=warm_up,
     reach=REACH,
     settings=tuple(DEFAULTS),
 )

@@ -12,11 +12,11 @@ from wayvane.tasks.delay.schemas import DelayQuestion
 from wayvane.tasks.replies import check_method, in_groups
 from wayvane.tasks.task import Context, Reply
 from wayvane_models.delay import METHODS, DelayModel, History
-from wayvane_models.delay.flights import CLOCKS, records_of_objects
-from wayvane_models.delay.grading import STATUSES, Grades
+from wayvane_models.delay.data.flights import CLOCKS, records_of_objects
+from wayvane_models.delay.data.units import to_minutes
 from wayvane_models.delay.model import PRIOR
+from wayvane_models.delay.predict import STATUSES, Grades
 from wayvane_models.delay.reasons import reasons
-from wayvane_models.delay.units import to_minutes
 
 DelayContext = Context[History, DelayModel]
 SCHEDULE = ("origin", "destination", *CLOCKS)
@@ -32,7 +32,7 @@ def respond(questions: Sequence[DelayQuestion], context: DelayContext) -> list[R
     return in_groups(questions, [question.method for question in questions], by)
 
 
-def rehearse(model: DelayModel, history: History) -> None:
+def warm_up(model: DelayModel, history: History) -> None:
     flight = {"flight_date": "2000-01-01", "carrier": "ZZ", "flight_number": "1", "origin": "JFK", "destination": "LAX"}
     question = DelayQuestion.model_validate(flight | {"sched_dep": "12:00", "sched_arr": "15:00", "explain": True})
     respond([question], Context("delay", history, model, datetime(1999, 1, 1)))

@@ -7,11 +7,11 @@ import polars as pl
 from wayvane.errors import Invalid
 from wayvane.tasks.delay import remarks
 from wayvane.tasks.delay.answers import DelayContext, trained_method
-from wayvane_models.delay.flights import records_of_frame
-from wayvane_models.delay.grading import Grades
+from wayvane_models.delay.data.flights import records_of_frame
+from wayvane_models.delay.data.units import Ints, to_minutes
 from wayvane_models.delay.model import PRIOR
-from wayvane_models.delay.units import Ints, to_minutes
-from wayvane_models.flight_numbers import with_split_flight_numbers
+from wayvane_models.delay.predict import Grades
+from wayvane_models.names.flight_numbers import with_split_flight_numbers
 
 
 def respond_in_bulk(questions: pl.DataFrame, context: DelayContext) -> pl.DataFrame:

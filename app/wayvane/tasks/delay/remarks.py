@@ -3,7 +3,7 @@
 from functools import cache
 
 from wayvane_models.delay.forecasts import INFORMATION
-from wayvane_models.delay.grading import CAVEATS
+from wayvane_models.delay.predict import CAVEATS
 
 EARLIER = "The forecast is the last one from before it was to leave; `lead_minutes` or `as_of` gives an earlier one."
 WARNINGS = {

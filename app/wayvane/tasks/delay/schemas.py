@@ -7,11 +7,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from wayvane.ingest.kinds.flights import AIRPORT_CODE, LONGEST_DELAY
+from wayvane.ingest.kinds.flights import AIRPORT_CODE, MAX_DELAY
 from wayvane.tasks.schemas import Answer, Clock, Day, Name, Question, in_range
-from wayvane_models.flight_numbers import owner, split_flight_number
+from wayvane_models.names.flight_numbers import owner, split_flight_number
 
-LONGEST_LEAD = 400 * 1440
+MAX_LEAD = 400 * 1440
 
 
 @lru_cache(4096)
@@ -44,13 +44,13 @@ class DelayQuestion(Question):
     sched_dep: Clock | None = Field(None, description="Local time at the origin, as `HH:MM` or `HHMM`.")
     sched_arr: Clock | None = Field(None, description="Local time at the destination.")
     tail_number: Code | None = Field(None, description="It counts from 3 hours before the scheduled departure.")
-    dep_delay: Annotated[float, Field(ge=-1440, le=LONGEST_DELAY)] | None = Field(
+    dep_delay: Annotated[float, Field(ge=-1440, le=MAX_DELAY)] | None = Field(
         None, description="The actual minutes late at pushback. It counts from then."
     )
     as_of: Annotated[datetime, AfterValidator(_instant)] | None = Field(
         None, description="Use only what was known by then. By default, now."
     )
-    lead_minutes: Annotated[int, Field(ge=-1440, le=LONGEST_LEAD)] | None = Field(
+    lead_minutes: Annotated[int, Field(ge=-1440, le=MAX_LEAD)] | None = Field(
         None, description="In place of `as_of`: so long before the scheduled departure."
     )
     explain: bool = Field(False, description="Whether to give `reasons`.")

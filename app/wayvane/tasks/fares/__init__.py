@@ -5,8 +5,8 @@ from datetime import timedelta
 from wayvane.tasks.fares import advice, models, predict
 from wayvane.tasks.task import Task
 from wayvane_models.fares import training
-from wayvane_models.fares.forecaster import METHODS
-from wayvane_models.fares.history import LOOKBACK, FareHistory
+from wayvane_models.fares.data.history import LOOKBACK, FareHistory
+from wayvane_models.fares.model import METHODS
 from wayvane_models.fares.simulator import simulate_fares
 
 TASK = Task(
@@ -20,6 +20,6 @@ TASK = Task(
     score=lambda model, history, since: training.score(model.forecaster, history, since),
     endpoints=(predict.ENDPOINT, advice.ENDPOINT),
     demo=lambda today: {"fares": simulate_fares(today)},
-    rehearse=models.rehearse,
+    warm_up=models.warm_up,
     reach=(timedelta(LOOKBACK), timedelta(0)),
 )

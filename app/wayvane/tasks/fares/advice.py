@@ -15,14 +15,14 @@ from wayvane.tasks.fares.selection import AS_OF, DECISIVE, NoHistory, Selection,
 from wayvane.tasks.replies import check_method
 from wayvane.tasks.schemas import Answer
 from wayvane.tasks.task import Endpoint, Reply
-from wayvane_models.advice.adviser import Stance
 from wayvane_models.advice.policy import Outlook
-from wayvane_models.advice.typical import standing_of
-from wayvane_models.fares.cases import Cases
-from wayvane_models.fares.history import date_of, day_number
-from wayvane_models.fares.keys import NEXT_DEPARTURE, key_of, last_days
-from wayvane_models.fares.quotes import Quotes
-from wayvane_models.fares.records import FRESH_DAYS
+from wayvane_models.advice.price_level import standing_of
+from wayvane_models.advice.training import Threshold
+from wayvane_models.fares.data.cases import Cases
+from wayvane_models.fares.data.history import date_of, day_number
+from wayvane_models.fares.data.keys import NEXT_DEPARTURE, key_of, last_days
+from wayvane_models.fares.data.quotes import Quotes
+from wayvane_models.fares.data.records import FRESH_DAYS
 
 METHOD, BASELINE = "stopping", "buy-now"
 CHART_DAYS = 60
@@ -38,7 +38,7 @@ class Waiting(NamedTuple):
     key: int
     as_of: int
     days: int
-    stance: Stance
+    threshold: Threshold
 
 
 def respond(questions: Sequence[AdviceRequest], context: FareContext) -> list[Reply]:
@@ -79,17 +79,17 @@ def _begin(question: AdviceRequest, context: FareContext, waiting: dict[Quotes, 
 
     key = key_of(selection.series, departure, as_of)
     answer |= _price_facts(question, selection, key, as_of)
-    stance = context.trained().adviser.stances.get(question.caution)
+    threshold = context.trained().adviser.thresholds.get(question.caution)
     if buy_by == as_of:
         answer.update(drop_probability=0, expected_saving=0, loss_probability=0, expected_loss=0)
         answer["reason"] = "Buy now: today is the last day on which you can."
     elif question.method == BASELINE:
         answer["reason"] = "Buy now: that is what the method asked for always says."
-    elif stance is None or answer["price_level"] is None or as_of - selection.last_quoted > FRESH_DAYS:
+    elif threshold is None or answer["price_level"] is None or as_of - selection.last_quoted > FRESH_DAYS:
         answer["reason"] = "Buy now to be safe: there is too little recent history to show that waiting would pay."
     else:
-        answer.update(track_record=stance.record, model=context.stamp(METHOD))
-        waiting[selection.quotes].append(Waiting(answer, key, as_of, buy_by - as_of, stance))
+        answer.update(track_record=threshold.record, model=context.stamp(METHOD))
+        waiting[selection.quotes].append(Waiting(answer, key, as_of, buy_by - as_of, threshold))
     return answer
 
 
@@ -124,18 +124,18 @@ def _price_facts(question: AdviceRequest, selection: Selection, key: int, as_of:
 
 
 def _finish(traveller: Waiting, outlook: Any) -> None:
-    answer, _, as_of, days, stance = traveller
+    answer, _, as_of, days, threshold = traveller
     price, currency = answer["price"], answer["currency"]
     saving, loss = round(outlook.saving * price, 2), round(outlook.loss * price, 2)
     # No future price is certain.
     drop, risk = (min(max(round(p, 2), 0.01), 0.99) for p in (outlook.drop_probability, outlook.loss_probability))
     answer.update(drop_probability=drop, expected_saving=saving, loss_probability=risk, expected_loss=loss)
     risked = f"a {risk:.0%} chance of paying about {_amount(loss)} more"
-    if stance.margin is None:
+    if threshold.margin is None:
         answer["reason"] = "Buy now: in the backtest, waiting did not pay reliably enough for fares like these."
     elif saving <= 0:
         answer["reason"] = f"Buy now: waiting is expected to cost {_amount(-saving)} {currency}, with {risked}."
-    elif not stance.waits(outlook.saving):
+    elif not threshold.waits(outlook.saving):
         answer["reason"] = f"Buy now: waiting is expected to save only {_amount(saving)} {currency}, with {risked}."
     else:
         target, look_again = round(outlook.target, 2), date_of(as_of + min(max(int(outlook.days_to_look), 1), days))

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from wayvane.tasks.fares.selection import FareQuestion
 from wayvane.tasks.schemas import Answer, Day
-from wayvane_models.advice.adviser import Caution
-from wayvane_models.advice.scoring import Record
+from wayvane_models.advice.report import Record
+from wayvane_models.advice.training import Caution
 
 
 class AdviceRequest(FareQuestion):

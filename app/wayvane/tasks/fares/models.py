@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 
 from wayvane.tasks.task import Context
-from wayvane_models.advice import adviser
-from wayvane_models.advice.adviser import Adviser
-from wayvane_models.advice.typical import standing_of
+from wayvane_models.advice import training as adviser
+from wayvane_models.advice.price_level import standing_of
+from wayvane_models.advice.training import Adviser
 from wayvane_models.fares import training
-from wayvane_models.fares.cases import Cases
-from wayvane_models.fares.forecaster import Forecaster
-from wayvane_models.fares.history import FareHistory
-from wayvane_models.fares.keys import last_days, series_of
+from wayvane_models.fares.data.cases import Cases
+from wayvane_models.fares.data.history import FareHistory
+from wayvane_models.fares.data.keys import last_days, series_of
+from wayvane_models.fares.model import Forecaster
 from wayvane_models.training import Options, Table, Trained, as_details
 
 
@@ -53,7 +53,7 @@ def backtest(history: FareHistory, options: Options) -> list[Table]:
     return training.backtest(history, options) + adviser.backtest(history, options)[1]
 
 
-def rehearse(models: FareModels, history: FareHistory) -> None:
+def warm_up(models: FareModels, history: FareHistory) -> None:
     quotes = history.quotes
     for record in np.flatnonzero(quotes.price > 0)[:1]:
         cases, key = Cases.of_records(quotes, np.array([record]), np.ones(1, int)), int(quotes.keys[record])

@@ -14,11 +14,11 @@ from wayvane.tasks.fares.selection import AS_OF, DECISIVE, FareQuestion, Selecti
 from wayvane.tasks.replies import check_method
 from wayvane.tasks.schemas import Answer, Day
 from wayvane.tasks.task import Endpoint, Reply
-from wayvane_models.fares.cases import HORIZON, Cases
-from wayvane_models.fares.forecaster import METHODS
-from wayvane_models.fares.history import date_of, day_number
-from wayvane_models.fares.keys import NEXT_DEPARTURE, day_of, key_of
-from wayvane_models.fares.quotes import Quotes
+from wayvane_models.fares.data.cases import HORIZON, Cases
+from wayvane_models.fares.data.history import date_of, day_number
+from wayvane_models.fares.data.keys import NEXT_DEPARTURE, day_of, key_of
+from wayvane_models.fares.data.quotes import Quotes
+from wayvane_models.fares.model import METHODS
 
 FURTHEST_DEPARTURE = 370
 

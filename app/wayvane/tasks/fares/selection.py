@@ -10,12 +10,12 @@ from pydantic import Field
 
 from wayvane.errors import Invalid, Unknown
 from wayvane.tasks.schemas import Clock, Day, Name, Question
-from wayvane_models.fare_identity import ECONOMY, ONE_WAY, cabin_named
-from wayvane_models.fares.history import LOOKBACK, FareHistory, Flight, date_of, day_number
-from wayvane_models.fares.quotes import Quotes
-from wayvane_models.fares.records import FRESH_DAYS
-from wayvane_models.flight_numbers import owner, split_flight_number
-from wayvane_models.names import folded
+from wayvane_models.fares.data.history import LOOKBACK, FareHistory, Flight, date_of, day_number
+from wayvane_models.fares.data.quotes import Quotes
+from wayvane_models.fares.data.records import FRESH_DAYS
+from wayvane_models.names.flight_numbers import owner, split_flight_number
+from wayvane_models.names.offers import ECONOMY, ONE_WAY, cabin_named
+from wayvane_models.names.spelling import folded
 
 Places = Name | Annotated[list[Name], Field(min_length=1, max_length=10)]
 DECISIVE = (

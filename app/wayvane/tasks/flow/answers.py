@@ -10,12 +10,12 @@ import numpy as np
 
 from wayvane.errors import Invalid, Unknown
 from wayvane.ingest.summer_time import comes_twice
-from wayvane.tasks.flow.schemas import FEWEST_POINTS, FlowQuestion, Observation
+from wayvane.tasks.flow.schemas import MIN_POINTS, FlowQuestion, Observation
 from wayvane.tasks.replies import check_method, rounded, similar_names
 from wayvane.tasks.task import Context
 from wayvane_models import flow
-from wayvane_models.flow.frequency import HOURLY
-from wayvane_models.flow.grey import Grey
+from wayvane_models.flow.data.frequency import HOURLY
+from wayvane_models.flow.methods.gm11 import Grey
 
 FlowContext = Context[flow.History, flow.FlowModel]
 
@@ -76,8 +76,8 @@ def _sent(history: Sequence[Observation], as_of: datetime | None) -> flow.Series
         local = each.timestamp.replace(tzinfo=None)
         if each.passengers is not None and local <= (as_of or local):
             counts[local].append(each.passengers)
-    if len(counts) < FEWEST_POINTS:
-        raise Invalid(f"`history` needs {FEWEST_POINTS} counts at different times, and has {len(counts)}.")
+    if len(counts) < MIN_POINTS:
+        raise Invalid(f"`history` needs {MIN_POINTS} counts at different times, and has {len(counts)}.")
     times = sorted(counts)
     series = flow.Series.of(np.array(times, "M8[us]"), np.array([sum(counts[time]) for time in times]))
     for time, passes in counts.items():
@@ -86,7 +86,7 @@ def _sent(history: Sequence[Observation], as_of: datetime | None) -> flow.Series
     return series
 
 
-def _plan(method: str | None, series: flow.Series, context: FlowContext) -> flow.Plan:
+def _plan(method: str | None, series: flow.Series, context: FlowContext) -> flow.FrequencyModel:
     model = context.model or flow.FlowModel()
     if method == "xgboost" and not context.model:
         raise Invalid("xgboost needs training: import flow, then run `wayvane train flow`.")
@@ -104,7 +104,7 @@ def _past(series: flow.Series, count: int) -> list[dict[str, Any]]:
 
 
 def _points(found: flow.Forecast, question: FlowQuestion) -> list[dict[str, Any]]:
-    distribution, size = found.distribution, found.distribution.passengers.max() + found.distribution.cushion
+    distribution, size = found.distribution, found.distribution.passengers.max() + found.distribution.log_offset
     bounds = {
         f"{level:g}": rounded(np.column_stack(distribution.interval(level)), size).tolist() for level in question.levels
     }

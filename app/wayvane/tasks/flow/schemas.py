@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from wayvane.local_time import LocalTime
 from wayvane.tasks.schemas import Answer, Count, Name, Question, in_range, month_as_day
 from wayvane_models.calendars import has_calendar
-from wayvane_models.flow.frequency import FREQUENCIES
+from wayvane_models.flow.data.frequency import FREQUENCIES
 
-FEWEST_POINTS, MOST_POINTS = 4, 100_000
+MIN_POINTS, MAX_POINTS = 4, 100_000
 HORIZONS = ", ".join(f"{each.name} {each.horizon} (at most {each.longest_horizon})" for each in FREQUENCIES.values())
 
 
@@ -29,8 +29,8 @@ class FlowQuestion(Question):
     hub: Name | None = Field(None, description="A stored hub.")
     history: list[Observation] | None = Field(
         None,
-        min_length=FEWEST_POINTS,
-        max_length=MOST_POINTS,
+        min_length=MIN_POINTS,
+        max_length=MAX_POINTS,
         fail_fast=True,
         description="In place of `hub`; it needs no training.",
     )

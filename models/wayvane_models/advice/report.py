@@ -1,0 +1,71 @@
+"""What following advice saved. Every choice in a backtest is a traveller who arrives on that day."""
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import TypedDict
+
+from wayvane_models.advice.episodes import Waits
+from wayvane_models.advice.policy import Outlook
+from wayvane_models.fares.data.cases import NEAR_LEAD, Prices
+from wayvane_models.training import Row, Table
+
+
+class Record(TypedDict):
+    """How a way of buying did in a backtest. All but `travellers` are shares."""
+
+    travellers: int
+    waited: float
+    share_of_best_saving: float
+    mean_saving: float
+    paid_more: float
+    paid_more_by: float
+
+
+def paid(waits: Waits, waiting: NDArray[np.bool_]) -> Prices:
+    return np.where(waiting, waits.episodes.cost_of_waiting(waiting), waits.episodes.offered)
+
+
+def record_of(waits: Waits, waiting: NDArray[np.bool_]) -> Record:
+    offered, cost = waits.episodes.offered, paid(waits, waiting)
+    best, saved, more = (
+        np.maximum(offered - waits.episodes.lowest_to_come(), 0).sum(),
+        (offered - cost).sum(),
+        cost > offered,
+    )
+    return Record(
+        travellers=len(offered),
+        waited=round(float(waiting.mean()), 4),
+        share_of_best_saving=round(float(saved / best), 4) if best else 0,
+        mean_saving=round(float(saved / offered.sum()), 4),
+        paid_more=round(float(more.mean()), 4),
+        paid_more_by=round(float((cost / offered - 1)[more].mean()), 4) if more.any() else 0,
+    )
+
+
+def beside_fixed_days(title: str, waits: Waits, records: dict[str, Record]) -> Table:
+    fixed = {lead: record_of(waits, waits.choices.lead > lead) for lead in range(1, NEAR_LEAD + 1)}
+    best = max(fixed, key=lambda lead: fixed[lead]["mean_saving"])
+    baselines = {
+        "buy at once": record_of(waits, np.zeros(len(waits.choices), bool)),
+        f"best fixed day, in hindsight: {best} before": fixed[best],
+    }
+    rows = [
+        {"policy": name} | {key.replace("_", " "): value for key, value in record.items() if key != "travellers"}
+        for name, record in (baselines | records).items()
+    ]
+    return Table(title, rows)  # type: ignore[arg-type]
+
+
+def calibration(waits: Waits, outlook: Outlook, waiting: NDArray[np.bool_]) -> Table:
+    episodes = waits.episodes
+    chances = {
+        "a lower price": (outlook.drop_probability, episodes.lowest_to_come() < episodes.offered),
+        "a loss": (outlook.loss_probability, episodes.cost_of_waiting(waiting) > episodes.offered),
+    }
+    rows: list[Row] = []
+    for name, (stated, happened) in chances.items():
+        fifth = np.minimum(stated * 5, 4).astype(int)
+        for chosen in (fifth == each for each in np.unique(fifth)):
+            rates = {"stated": float(stated[chosen].mean()), "happened": float(happened[chosen].mean())}
+            rows.append({"chance of": name, "travellers": int(chosen.sum()), **rates})
+    return Table("Advice: the stated chances beside what happened", rows)

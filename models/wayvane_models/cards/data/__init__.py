@@ -1,0 +1,1 @@
+"""Matrices and totals by period."""

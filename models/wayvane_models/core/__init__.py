@@ -1,0 +1,1 @@
+"""What all tasks share: the contract of a method, selection, saving, named features and tables."""

@@ -1,0 +1,1 @@
+"""Flights and weather, arranged to be asked what was known at any moment."""

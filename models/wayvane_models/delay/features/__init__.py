@@ -1,0 +1,1 @@
+"""What the methods know of a flight, by topic."""

@@ -1,0 +1,85 @@
+"""Whether flights are taking longer than usual from gate to gate: queues to take off or to land, and winds."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wayvane_models.delay.data.flights import Flights
+from wayvane_models.delay.data.timeline import EventSums, paired, recent, waiting
+from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, Record, Records, put
+from wayvane_models.delay.features.performance import ON_ROUTE, RecentPerformance, usual_block
+from wayvane_models.runtime.compiled import compilable, compiled
+
+SPANS = (75, 4 * HOUR, DAY)
+GRACE, GIVEN_UP = 5, 95
+"""A flight counts as held up between these times after its expected arrival, unless it has landed."""
+AREA_DEGREES, REGION_HEIGHT, REGION_WIDTH = 5, 8, 12
+HEADINGS = 8
+GROUPS = ("origin", "destination", "route", "carrier", "area", "corridor", "same_way", "other_way")
+NAMES = (
+    *(f"pace.{group}_{span}" for group in GROUPS for span in ("1h", "4h", "1d")),
+    *(f"pace.{group}_held_up" for group in GROUPS[:2]),
+)
+
+
+class Pace(NamedTuple):
+    arrivals: EventSums
+    held_up: EventSums
+
+    @classmethod
+    def of(cls, flights: Flights, performance: RecentPerformance, places: Floats) -> Self:
+        gone = flights[flights.left < NEVER]
+        groups, blocks = np.empty((len(GROUPS), len(gone)), np.int64), np.empty(len(gone))
+        _survey(gone.records, performance, places, groups, blocks)
+        expected, there = gone.left + blocks.clip(0).round().astype(int), gone.landed < NEVER
+        lost, known = (gone.landed - expected).clip(-45, 45), np.maximum(gone.left, gone.landed)
+        return cls(
+            EventSums.of(groups[:-1, there], known[there], [1, lost[there], gone.block[there]]),
+            EventSums.of_queue(groups[:2], expected + GRACE, np.minimum(gone.landed, expected + GIVEN_UP)),
+        )
+
+
+@compilable
+def describe(pace: Pace, places: Floats, flight: Record, moment: int, row: Floats, at: int) -> int:
+    groups = _groups(flight, places)
+    for number, group in enumerate(groups):
+        for span in SPANS:
+            count, lost, flown = recent(pace.arrivals, group, moment, span)[:3]
+            is_wind = number >= len(groups) - 2
+            at = put(row, at, (lost / (flown + 500) * flight.block if is_wind else lost / (count + 3),))
+    for group in groups[:2]:
+        held_up = waiting(pace.held_up, group, moment)[0]
+        at = put(row, at, (held_up / (recent(pace.arrivals, group, moment, SPANS[0])[0] + held_up + 3),))
+    return at
+
+
+@compiled
+def _survey(flights: Records, performance: RecentPerformance, places: Floats, groups: Ints, blocks: Floats) -> None:
+    """Each flight's groups, and its usual time from gate to gate as it left."""
+    for row, flight in enumerate(flights):
+        blocks[row] = usual_block(performance, flight, flight.left, len(ON_ROUTE))
+        for number, group in enumerate(_groups(flight, places)):
+            groups[number, row] = group
+
+
+@compilable
+def _groups(flight: Record, places: Floats) -> tuple[int, ...]:
+    """In the order of `GROUPS`. Flights that cross a region the same way share a wind; the other way, its opposite."""
+    area = far_area = region = paired(199, 99)
+    heading = 0
+    if not flight.unlisted:
+        north, east = places[flight.origin_airport]
+        far_north, far_east = places[flight.destination_airport]
+        area = _cell(north / AREA_DEGREES, east / AREA_DEGREES)
+        far_area = _cell(far_north / AREA_DEGREES, far_east / AREA_DEGREES)
+        region = _cell((north + far_north) / 2 / REGION_HEIGHT, (east + far_east) / 2 / REGION_WIDTH)
+        heading = math.floor(math.atan2(far_north - north, far_east - east) * (HEADINGS / 2 / math.pi) + 0.5)
+    origin, inbound, carrier = flight.origin, paired(flight.destination, 1), paired(flight.origin, flight.carrier)
+    same_way, other_way = paired(region, heading % HEADINGS), paired(region, (heading + HEADINGS // 2) % HEADINGS)
+    return origin, inbound, flight.route, carrier, area, paired(area, far_area), same_way, other_way
+
+
+@compilable
+def _cell(north: float, east: float) -> int:
+    return paired(math.floor(north) + 100, math.floor(east))

@@ -1,0 +1,97 @@
+"""How this flight, and flights like it, have done in the last two weeks."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wayvane_models.delay.data.flights import LATE, Flights
+from wayvane_models.delay.data.timeline import EventSums, paired, recent
+from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, Record, put
+from wayvane_models.runtime.compiled import compilable
+
+SPAN = 14 * DAY
+ON_ROUTE = ("route", "carrier_route", "slot", "flight")
+AT_LARGE = ("carrier_hour", "origin_hour", "destination_hour", "carrier", "origin", "destination", "carrier_origin")
+PRIOR_COUNTS = (1, 5, 8, 12)
+"""How many flights each of `ON_ROUTE` needs to count as much as the wider groups before it."""
+NAMES = (
+    *(f"record.{group}_{what}" for group in (*ON_ROUTE[1:], *AT_LARGE) for what in ("late", "dep_delay")),
+    *(f"padding.{group}" for group in ON_ROUTE),
+    "timetable.usual_turn",
+)
+
+
+@compilable
+def _on_route(flight: Flights | Record) -> tuple[Any, ...]:
+    carrier_route = paired(flight.route, flight.carrier)
+    return flight.route, carrier_route, paired(carrier_route, flight.band), flight.service
+
+
+@compilable
+def _at_large(flight: Flights | Record) -> tuple[Any, ...]:
+    carrier, origin, destination = paired(flight.carrier, 1), flight.origin, paired(flight.destination, 2)
+    return (
+        paired(carrier, flight.band),
+        paired(origin, flight.sched_dep // (2 * HOUR)),
+        paired(destination, flight.sched_arr // (2 * HOUR)),
+        carrier,
+        origin,
+        destination,
+        paired(origin, carrier),
+    )
+
+
+class RecentPerformance(NamedTuple):
+    on_route: EventSums
+    at_large: EventSums
+
+    @classmethod
+    def of(cls, flights: Flights, turns: Ints) -> Self:
+        done = (flights.landed < NEVER) & (flights.left < NEVER)
+        flown = flights[done]
+        # Over weeks the last hour hardly counts, and events that share an hour share an entry.
+        known = -(-np.maximum(flown.left, flown.landed) // HOUR) * HOUR
+        outcomes: list[ArrayLike] = [1, flown.arr_delay >= LATE, flown.dep_delay.clip(-10, 90)]
+        took = flown.block + (flown.arr_delay - flown.dep_delay).clip(-60, 60)
+        return cls(
+            EventSums.of(_on_route(flown), known, [*outcomes, took, turns[done]]),
+            EventSums.of(_at_large(flown), known, outcomes),
+        )
+
+
+@compilable
+def describe(performance: RecentPerformance, flight: Record, moment: int, row: Floats, at: int) -> int:
+    on_route, at_large = _on_route(flight), _at_large(flight)
+    # A few outcomes are drawn toward those of the carrier at that time of day.
+    count, late = recent(performance.at_large, at_large[0], moment, SPAN)[:2]
+    usual = (late + 2) / (count + 12)
+    for group in on_route[1:]:
+        at = put(row, at, _outcomes(performance.on_route, group, moment, usual))
+    for group in at_large:
+        at = put(row, at, _outcomes(performance.at_large, group, moment, usual))
+    for groups in range(1, len(on_route) + 1):
+        at = put(row, at, (flight.block - usual_block(performance, flight, moment, groups),))
+    return put(row, at, (usual_turn(performance, flight, moment),))
+
+
+@compilable
+def usual_block(performance: RecentPerformance, flight: Record, moment: int, groups: int) -> float:
+    """The minutes from gate to gate, by the first few of `ON_ROUTE`. Each refines the estimate of the one before."""
+    estimate, on_route = flight.block - 5.0, _on_route(flight)
+    for group in range(groups):
+        count, _, _, took, _ = recent(performance.on_route, on_route[group], moment, SPAN)
+        estimate = (took + PRIOR_COUNTS[group] * estimate) / (count + PRIOR_COUNTS[group])
+    return estimate
+
+
+@compilable
+def usual_turn(performance: RecentPerformance, flight: Record, moment: int) -> float:
+    count, _, _, _, turns = recent(performance.on_route, flight.service, moment, SPAN)
+    return turns / count if count else np.nan
+
+
+@compilable
+def _outcomes(sums: EventSums, group: int, moment: int, usual: float) -> tuple[float, float]:
+    count, late, dep_delay = recent(sums, group, moment, SPAN)[:3]
+    return (late + 12 * usual) / (count + 12), dep_delay / (count + 6)

@@ -1,0 +1,91 @@
+"""What training saw of each carrier, airport and flight. It needs no recent data, so it serves months ahead."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from wayvane_models.delay.data.counts import FOLDS
+from wayvane_models.delay.data.flights import LATE, Flights
+from wayvane_models.delay.data.timeline import paired
+from wayvane_models.delay.data.units import Floats, Ints
+from wayvane_models.delay.features.describe import Features
+
+GROUPS = ("carrier", "origin", "destination", "carrier_hour", "origin_hour", "route", "flight")
+OUTCOMES = ("late", "dep_delay", "gain", "cancelled")
+NAMES = tuple(f"habit.{group}_{outcome}" for group in GROUPS for outcome in OUTCOMES)
+PRIOR_COUNT = 20
+"""A group with this many flights is taken half at its word."""
+MIN_FLIGHTS = 3
+
+
+def _groups(flights: Flights) -> Ints:
+    carrier, origin, band = flights.carrier, flights.origin, flights.band
+    ends = (paired(origin, -1), paired(flights.destination, -2))
+    hours = (paired(carrier, band), paired(origin, band + 100))
+    return np.array([carrier, *ends, *hours, paired(flights.route, carrier), flights.service])
+
+
+@dataclass(frozen=True)
+class TargetEncoding:
+    keys: Ints
+    excess: Floats
+    """For each key, how its outcomes differed from those of all flights on the same days. The last row is 0."""
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(np.array(saved["keys"], np.int64), np.array(saved["excess"], np.float32))
+
+    def describe(self, flights: Flights) -> Features:
+        groups = _groups(flights).T
+        rows = self.keys.searchsorted(groups)
+        return Features(NAMES, self.excess[np.where(self.keys[rows] == groups, rows, -1)].reshape(-1, len(NAMES)))
+
+
+@dataclass(frozen=True)
+class TargetSums:
+    """What habits are learned from. Those of separate days add up."""
+
+    keys: Ints
+    sums: Floats
+    """By key, fold, the excess or the flights that had it, and outcome."""
+
+    @classmethod
+    def of(cls, flights: Flights, folds: Ints) -> Self:
+        """Of flights that have an outcome."""
+        late = np.where(flights.cancelled, np.nan, flights.arr_delay >= LATE)
+        gain = (flights.dep_delay - flights.arr_delay).clip(-60, 45)
+        outcomes = np.array([late, flights.dep_delay.clip(-10, 90), gain, flights.cancelled])
+        seen, outcomes = 1.0 - np.isnan(outcomes), np.nan_to_num(outcomes)
+        days = np.unique(flights.flight_date * FOLDS + folds, return_inverse=True)[1]
+        for outcome, its_seen in zip(outcomes, seen, strict=True):
+            outcome -= its_seen * (np.bincount(days, outcome) / np.maximum(np.bincount(days, its_seen), 1))[days]
+        parts = []
+        for group in _groups(flights):
+            keys, stages = np.unique(group, return_inverse=True)
+            sums = [np.bincount(stages * FOLDS + folds, values, len(keys) * FOLDS) for values in (*outcomes, *seen)]
+            parts.append(cls(keys, np.array(sums, float).T.reshape(len(keys), FOLDS, 2, len(OUTCOMES))))
+        return cls.joined(parts)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        keys = np.unique(np.concatenate([part.keys for part in parts]))
+        sums = np.zeros((len(keys), *parts[0].sums.shape[1:]), np.float32)
+        for part in parts:
+            sums[keys.searchsorted(part.keys)] += part.sums
+        return cls(keys, sums)
+
+    def encoding(self, folds: Sequence[int]) -> TargetEncoding:
+        excess, seen = self.sums[:, folds].sum(axis=1).transpose(1, 0, 2)
+        common = seen.max(axis=1) >= MIN_FLIGHTS
+        excess = np.vstack([(excess / (seen + PRIOR_COUNT))[common], np.zeros(len(OUTCOMES))], dtype=np.float32)
+        return TargetEncoding(np.append(self.keys[common], np.iinfo(np.int64).max), excess)
+
+    def held_out(self, flights: Flights, their_folds: Ints, folds: Sequence[int]) -> Features:
+        """Describes each training flight by the other folds, so that it cannot see its own outcome."""
+        matrix = np.empty((len(flights), len(NAMES)), np.float32)
+        for fold in folds:
+            others = self.encoding([other for other in folds if other != fold])
+            matrix[their_folds == fold] = others.describe(flights[their_folds == fold]).matrix
+        return Features(NAMES, matrix)

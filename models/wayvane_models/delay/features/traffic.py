@@ -1,0 +1,102 @@
+"""How the airports at both ends, the carrier and the whole network have been running, and how busy they are."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from wayvane_models.delay.data.flights import Flights
+from wayvane_models.delay.data.timeline import EventSums, paired, recent, waiting
+from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Record, put
+from wayvane_models.runtime.compiled import compilable
+
+GRACE, GIVEN_UP = 10, 4 * HOUR
+"""A flight counts as overdue between these times after its scheduled departure, unless it has left."""
+RUSH_BEFORE, RUSH_AFTER = 45, 15
+"""The stretch around a departure or an arrival in which other flights are in its way."""
+
+GROUPS = ("origin.all", "destination.inbound", "carrier.all", "network.all", "carrier.here", "destination.outbound")
+OF_DEPARTURES = ("dep_delay_1h", "dep_delay_3h", "dep_delay_1d", "overdue", "waiting")
+NAMES = (
+    *(f"{group}_{what}" for group in GROUPS for what in OF_DEPARTURES),
+    *(f"{group}_{what}_{span}" for group in GROUPS[:3] for span in ("3h", "1d") for what in ("arr_delay", "cancelled")),
+    *(f"timetable.{what}_size" for what in ("origin", "destination", "carrier")),
+    *(f"timetable.{end}_rush{what}" for end in ("origin", "destination") for what in ("", "_share")),
+)
+AT_PUSHBACK = ("origin.queue", "origin.queue_share_20m", "origin.queue_share_45m", "destination.queue")
+
+
+@compilable
+def groups_of(flight: Flights | Record) -> tuple[Any, Any, Any, Any, Any, Any]:
+    """In the order of `GROUPS`. The last is only ever asked for: it is the first, seen from the other end."""
+    origin, carrier, destination = flight.origin, flight.carrier, flight.destination
+    return origin, paired(destination, 1), paired(carrier, 2), origin * 0, paired(origin, carrier), destination
+
+
+class Traffic(NamedTuple):
+    """Delays are clipped, so that one flight stuck overnight does not speak for its airport."""
+
+    departures: EventSums
+    arrivals: EventSums
+    cancellations: EventSums
+    overdue: EventSums
+    planned: EventSums
+
+    @classmethod
+    def of(cls, flights: Flights) -> Self:
+        groups, due, left = np.array(groups_of(flights)[:5]), flights.due, flights.left
+        gone, cancelled = left < NEVER, flights.cancelled
+        there = gone & (flights.landed < NEVER)
+        known = np.maximum(left, flights.landed)[there]
+        return cls(
+            EventSums.of(groups[:, gone], left[gone], [1, flights.dep_delay[gone].clip(-10, 120)]),
+            EventSums.of(groups[:3, there], known, [1, flights.arr_delay[there].clip(-30, 120)]),
+            EventSums.of(groups[:3, cancelled], due[cancelled], [1]),
+            EventSums.of_queue(groups, due + GRACE, np.where(cancelled, due, np.minimum(left, due + GIVEN_UP))),
+            EventSums.of(groups[:2].reshape(1, -1), np.append(due, due + flights.block), [1]),
+        )
+
+
+@compilable
+def describe(traffic: Traffic, flight: Record, moment: int, row: Floats, at: int) -> int:
+    groups, departures = groups_of(flight), traffic.departures
+    for group in groups:
+        for span in (HOUR, 3 * HOUR, DAY):
+            at = put(row, at, (mean_delay(departures, group, moment, span),))
+        overdue, waited = waiting(traffic.overdue, group, moment)
+        flights = recent(departures, group, moment, 3 * HOUR)[0] + overdue + 5
+        at = put(row, at, (overdue / flights, waited / flights))
+    for group in groups[:3]:
+        for span in (3 * HOUR, DAY):
+            cancelled = recent(traffic.cancellations, group, moment, span)[0]
+            flights = recent(departures, group, moment, span)[0] + cancelled + 10
+            at = put(row, at, (mean_delay(traffic.arrivals, group, moment, span), cancelled / flights))
+    for group in (groups[0], groups[1], groups[4]):
+        at = put(row, at, (np.log1p(recent(departures, group, moment, DAY)[0]),))
+    at = put(row, at, _rush(traffic.planned, groups[0], flight.due + RUSH_AFTER, moment))
+    return put(row, at, _rush(traffic.planned, groups[1], flight.due + flight.block + RUSH_AFTER, moment))
+
+
+@compilable
+def at_pushback(traffic: Traffic, flight: Record, moment: int, row: Floats, at: int) -> int:
+    """The flights that left just before, with which this one shares the runway or the approach."""
+    (here, there), moment, departures = groups_of(flight)[:2], min(flight.left, moment), traffic.departures
+    queue, longer = recent(departures, here, moment, 20)[0], recent(departures, here, moment, 45)[0]
+    day = recent(departures, here, moment, DAY)[0] + 20
+    return put(row, at, (queue, queue / day, longer / day, recent(departures, there, moment, 45)[0]))
+
+
+@compilable
+def mean_delay(sums: EventSums, group: int, moment: int, span: int) -> float:
+    count, delay = recent(sums, group, moment, span)[:2]
+    return delay / (count + 3)
+
+
+@compilable
+def _rush(planned: EventSums, group: int, end: int, moment: int) -> tuple[float, float]:
+    """How many flights were planned around the same time on the latest day that is past, and their share of that day.
+
+    Nothing says when a later schedule became known, so none is read.
+    """
+    end += min((moment - end) // DAY, -1) * DAY
+    rush = recent(planned, group, end, RUSH_BEFORE + RUSH_AFTER)[0]
+    return rush, rush / (recent(planned, group, end, DAY)[0] + 20)

@@ -1,0 +1,62 @@
+"""The latest weather reports at both ends."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from wayvane_models.delay.data.flights import encode
+from wayvane_models.delay.data.timeline import Timeline, hashed, newest_first
+from wayvane_models.delay.data.units import HOUR, Floats, Record, put
+from wayvane_models.runtime.compiled import compilable
+
+VALID_FOR = 3 * HOUR
+READINGS = ("temp_c", "dewpoint_c", "wind_kt", "gust_kt", "precip_mm", "visibility_km")
+CONDITIONS = {
+    "wind": pl.max_horizontal("wind_kt", "gust_kt"),
+    "rain": pl.col("precip_mm"),
+    "visibility": pl.col("visibility_km").clip(upper_bound=16),
+    "dryness": pl.col("temp_c") - pl.col("dewpoint_c"),
+    "frost": (3 - pl.col("temp_c")).clip(lower_bound=0),
+    "snow": (3 - pl.col("temp_c")).clip(lower_bound=0) * (pl.col("precip_mm") > 0),
+    "humidity": (pl.col("dewpoint_c") - 15).clip(lower_bound=0),
+}
+"""What hinders flying. The plain temperature would only let a model learn the training days by heart."""
+DETAILS = (*CONDITIONS, "rain_before", "reported")
+NAMES = tuple(f"{end}_weather.{detail}" for end in ("origin", "destination") for detail in DETAILS)
+RAIN = DETAILS.index("rain")
+
+
+class Weather(NamedTuple):
+    reports: Timeline
+    conditions: Floats
+
+    @classmethod
+    def of(cls, reports: pl.DataFrame | None) -> Self:
+        if reports is None:
+            reports = pl.DataFrame(schema={"airport": pl.String, "time": pl.Datetime("us", "UTC")})
+        reports = reports.with_columns(
+            pl.repeat(None, pl.len()).alias(name) for name in READINGS if name not in reports.columns
+        )
+        reports = reports.with_columns(pl.col(READINGS).cast(pl.Float32)).sort("time")
+        available = -(-reports["time"].dt.epoch("us").to_numpy() // 60_000_000)
+        conditions = np.array(reports.select(**CONDITIONS).to_numpy(), np.float32, order="C")
+        return cls(Timeline.of(encode(hashed, reports["airport"]), available), conditions)
+
+
+@compilable
+def describe(weather: Weather, flight: Record, moment: int, row: Floats, at: int) -> int:
+    """What was not reported stays as it is in the row."""
+    for airport in (flight.origin, flight.destination):
+        rain_before = np.nan
+        for back, place in enumerate(newest_first(weather.reports, airport, moment - VALID_FOR, moment)):
+            if back == 3:
+                break
+            conditions = weather.conditions[weather.reports.rows[place]]
+            if back:
+                rain_before = np.fmax(rain_before, conditions[RAIN])
+            else:
+                put(row, at, conditions)
+            put(row, at + len(conditions), (rain_before, 1.0))
+        at += len(DETAILS)
+    return at

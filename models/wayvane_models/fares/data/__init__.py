@@ -1,0 +1,1 @@
+"""Quotes, arranged to be asked what was known on any day."""

@@ -1,0 +1,78 @@
+"""The distribution around a forecast, shaped by the errors of the backtest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from wayvane_models.flow.data.frequency import Floats, Steps
+
+NORMAL = NormalDist()
+SCORES = np.array([-2.33, -1.64, -1.28, -0.67, 0, 0.67, 1.28, 1.64, 2.33])
+"""The normal scores at which the errors' quantiles are kept."""
+PRIOR = np.array([-4.2, -2.3, -1.65, -0.8, 0, 0.8, 1.65, 2.3, 3.4])
+"""Those quantiles, in spreads, before any backtest."""
+PRIOR_STEPS = 60
+KINDS = 4
+"""Of steps, each calibrated apart: near or far ahead, and ordinary or around a holiday."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    quantiles: list[list[float]] = field(default_factory=lambda: [PRIOR.tolist()] * KINDS)
+
+    @classmethod
+    def fit(cls, errors: Floats, kinds: Steps, weights: Floats) -> Self:
+        """A kind with few errors leans on all the errors, and those on the prior."""
+        known = np.isfinite(errors)
+        pooled = _quantiles(errors[known], weights[known], PRIOR)
+        chosen = (known & (kinds == kind) for kind in range(KINDS))
+        return cls([_quantiles(errors[each], weights[each], pooled).tolist() for each in chosen])
+
+
+@dataclass(frozen=True)
+class Distribution:
+    passengers: Floats
+    """The median."""
+    spread: Floats
+    log_offset: float
+    kinds: Steps
+    calibration: Calibration
+
+    def errors(self, actual: Floats | float) -> Floats:
+        """In spreads."""
+        return np.log((actual + self.log_offset) / (self.passengers + self.log_offset)) / self.spread
+
+    def interval(self, level: float) -> tuple[Floats, Floats]:
+        """The bounds that hold the traffic with a probability of `level` percent."""
+        score = NORMAL.inv_cdf(0.5 + level / 200)
+        by_kind = np.array([_line(np.array([-score, score]), SCORES, curve) for curve in self.calibration.quantiles])
+        low, high = (self.passengers + self.log_offset) * np.exp(by_kind[self.kinds].T * self.spread) - self.log_offset
+        return low.clip(0, self.passengers), high.clip(self.passengers)
+
+    def chance_above(self, capacity: float) -> Floats:
+        by_kind = np.array([_line(self.errors(capacity), curve, SCORES) for curve in self.calibration.quantiles])
+        return np.array([NORMAL.cdf(-by_kind[kind, step]) for step, kind in enumerate(self.kinds)])
+
+
+def _quantiles(errors: Floats, weights: Floats, prior: Floats) -> Floats:
+    """The median stays at zero: a bias of the backtest's period seldom lasts."""
+    if not len(errors):
+        return prior
+    quantile = partial(np.quantile, weights=weights, method="inverted_cdf")
+    sizes = quantile(np.abs(errors), [2 * NORMAL.cdf(abs(score)) - 1 for score in SCORES])
+    found = np.sign(SCORES) * sizes
+    # The far tails keep their own lengths, since closures stretch only the lower one.
+    lowest, highest = quantile(errors, [NORMAL.cdf(SCORES[0]), NORMAL.cdf(SCORES[-1])])
+    found[0], found[-1] = min(lowest, 1.3 * found[1]), max(highest, 1.3 * found[-2])
+    return (weights.sum() * found + PRIOR_STEPS * prior) / (weights.sum() + PRIOR_STEPS)
+
+
+def _line(points: Floats, xs: Floats | Sequence[float], ys: Floats | Sequence[float]) -> Floats:
+    """Interpolate, and continue the outer segments beyond the ends."""
+    xs, ys = np.asarray(xs), np.asarray(ys)
+    right = np.searchsorted(xs, points).clip(1, len(xs) - 1)
+    return ys[right] + (points - xs[right]) * (np.diff(ys) / np.diff(xs))[right - 1]

@@ -1,0 +1,1 @@
+"""Hubs' counts as regular series."""

@@ -1,0 +1,73 @@
+"""The forecasts that a backtest makes: rolling origins, and the hubs that are scored at each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+import numpy as np
+
+from wayvane_models.flow.data.arrays import at
+from wayvane_models.flow.data.breaks import without_breaks
+from wayvane_models.flow.data.frequency import Floats
+from wayvane_models.flow.data.series import Series
+from wayvane_models.flow.methods.seasonal_naive import season_of
+
+ORIGINS = 24
+HUBS_PER_ORIGIN = 16
+MIN_POINTS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    moment: np.datetime64
+    """The time of the first step that is not known."""
+    hub: int
+    """Its place among the hubs."""
+    past: Series
+    actual: Floats
+    """NaN where unknown. The newest origins lack their last steps, but tell most about the present."""
+    scale: float
+    """MASE's denominator: the mean change from one season to the next, breaks aside."""
+
+    def as_known(self, before: np.datetime64) -> Self:
+        times = self.past.times(self.past.ahead(len(self.actual)))
+        return replace(self, actual=np.where(times < before, self.actual, np.nan))
+
+    def scaled_errors(self, forecast: Floats) -> Floats:
+        return np.abs(forecast - self.actual)[~np.isnan(self.actual)] / self.scale
+
+
+def cases_of(hubs: Sequence[Series]) -> list[Case]:
+    """In order of time. The same hubs, all of one frequency, always give the same cases."""
+    moments, horizon = _origins(hubs)
+    cases: list[Case] = []
+    for moment in moments:
+        order = np.random.default_rng(abs(int(moment.astype(int)))).permutation(len(hubs))
+        found = _cases_at(moment, {index: hubs[index] for index in order.tolist()}, horizon)
+        cases += islice(found, HUBS_PER_ORIGIN)
+    return cases
+
+
+def _origins(hubs: Sequence[Series]) -> tuple[Sequence[np.datetime64], int]:
+    """They lie in the newer half of the history. A short one gets a shorter horizon, and origins closer together."""
+    frequency, length = hubs[0].frequency, max(map(len, hubs))
+    current = sorted(hubs, key=lambda hub: hub.times(hub.ahead(1))[0])[len(hubs) * 3 // 4]
+    horizon = min(frequency.horizon, max(length // 4, 1))
+    furthest = min(length // 2, length - MIN_POINTS)
+    stride = min(max(furthest // ORIGINS, 1), frequency.stride)
+    return list(current.times(len(current) - np.arange(stride, furthest + 1, stride)[:ORIGINS][::-1])), horizon
+
+
+def _cases_at(moment: np.datetime64, hubs: Mapping[int, Series], horizon: int) -> Iterator[Case]:
+    for index, hub in hubs.items():
+        origin = hub.steps_before(moment)
+        past, actual = hub.head(origin), at(hub.values, origin + np.arange(horizon))
+        if len(past.known()) < MIN_POINTS or np.isnan(actual).all():
+            continue
+        recent = without_breaks(past).tail(round(10 * hub.frequency.year))
+        lag = season_of(recent.head(max(len(recent) * 2 // 3, 1)))
+        changes = np.abs(recent.values[lag:] - recent.values[:-lag])
+        # A closed hub has no scale, and one that has hardly varied would outweigh all the others.
+        if np.nansum(changes) > 0:
+            yield Case(moment, index, past, actual, float(max(np.nanmean(changes), np.nanmean(actual) / 100)))

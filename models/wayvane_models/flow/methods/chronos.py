@@ -1,0 +1,71 @@
+"""`chronos`: Amazon's pretrained Chronos-2, with the days off as covariates. It needs the `chronos` extra."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from wayvane_models.flow.data.calendar import StepCalendar
+from wayvane_models.flow.data.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats, NotCovered
+from wayvane_models.flow.data.series import Series
+from wayvane_models.processes import cores, end_with_parent
+
+PUBLISHED = "amazon/chronos-2"
+CONTEXT = {HOURLY: 8 * 168, DAILY: 3 * 365, WEEKLY: 6 * 52, MONTHLY: 30 * 12}
+
+
+def is_installed() -> bool:
+    return find_spec("chronos") is not None
+
+
+def chronos(source: str, series: Series, horizon: int) -> Floats:
+    """`source` is a name on Hugging Face, or a folder."""
+    if not is_installed():
+        raise NotCovered("the `chronos` extra is not installed")
+    series = series.tail(CONTEXT[series.frequency])
+    covariates = {}
+    if series.calendars and series.frequency is not MONTHLY:
+        step_calendar = StepCalendar(series, np.arange(len(series) + horizon))
+        for code, calendar in zip(series.calendars, step_calendar.calendars, strict=True):
+            covariates[code] = step_calendar.share(calendar.holiday) - step_calendar.share(calendar.make_up)
+    try:
+        return _process().submit(_median, source, series.values, covariates, horizon).result()
+    except BrokenProcessPool as error:
+        _process.cache_clear()
+        raise NotCovered("its process died") from error
+
+
+@cache
+def _process() -> ProcessPoolExecutor:
+    """The network stays loaded in a process of its own: torch and XGBoost bring OpenMP runtimes that can clash."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), end_with_parent)
+
+
+@cache
+def _pipeline(source: str) -> Any:
+    """The network, or why it cannot be had. A failure is remembered too, since a download can take long to fail."""
+    import torch
+    from chronos import Chronos2Pipeline
+
+    torch.set_num_threads(cores())
+    try:
+        return Chronos2Pipeline.from_pretrained(source, device_map="cpu")
+    except Exception as error:  # the hub, the disk and the loader each have their own
+        return f"{source!r} could not be loaded ({str(error).splitlines()[0]})"
+
+
+def _median(source: str, values: Floats, covariates: dict[str, Floats], horizon: int) -> Floats:
+    pipeline = _pipeline(source)
+    if isinstance(pipeline, str):
+        raise NotCovered(pipeline)
+    inputs = {
+        "target": values,
+        "past_covariates": {name: column[: len(values)] for name, column in covariates.items()},
+        "future_covariates": {name: column[len(values) :] for name, column in covariates.items()},
+    }
+    quantiles, _ = pipeline.predict_quantiles([inputs], horizon, quantile_levels=[0.5])
+    return quantiles[0].numpy().ravel().astype(float)

@@ -1,0 +1,1 @@
+"""How places, flights and offers are named."""

@@ -1,0 +1,1 @@
+"""What models run on: compiled loops, trees, ONNX, PyTorch and the tuner."""
