@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,10 @@ from platformdirs import user_cache_path
 from wayvane.cli.output import print_table
 from wayvane_models.delay import History
 from wayvane_models.delay.data.cases import Stage
-from wayvane_models.delay.settings import Settings
+from wayvane_models.delay.data.counts import FOLDS
+from wayvane_models.delay.method import Fit
+from wayvane_models.delay.methods import random_forest, xgboost
 from wayvane_models.delay.training import Trainer
-from wayvane_models.delay.tuner import Tuner
 from wayvane_models.engine import Engine
 from wayvane_models.spark import Spark
 from wayvane_models.training import Options
@@ -39,22 +41,24 @@ def training(args: argparse.Namespace, millions: int, *words: str) -> Row:
     return {"million flights": millions, "with": " ".join(words), "seconds": run.seconds, "GB": run.gigabytes} | skills
 
 
+def _tuned_near_departure(fit: Fit) -> object:
+    return xgboost.tuned("xgboost", Stage.HOURS, fit.samples[Stage.HOURS].thinned(100_000), fit)
+
+
 def tuning(args: argparse.Namespace) -> Iterator[Row]:
     """The same searches on one core and on the cluster, whose start is not timed."""
     flights = pl.concat(rows for _, rows in months(500_000, date(2025, 12, 31)))
-    samples = Trainer(History(flights), Options()).data.samples
-    searches = {
-        "random-forest": (lambda tuner: tuner.shape(samples), "2"),
-        "xgboost": (lambda tuner: tuner.params_(Stage.HOURS, samples[Stage.HOURS].thinned(100_000)), "5"),
-    }
+    history, settings = History(flights), {"iterations": args.iterations}
+    searches = {"random-forest": (random_forest.tuned, 2), "xgboost": (_tuned_near_departure, 5)}
 
     def measured(on: AbstractContextManager[Engine]) -> Iterator[tuple[float, Any]]:
         with on as engine:
             time.sleep(5)  # for every executor to join
             for search, sample in searches.values():
-                options = Options(settings={"iterations": str(args.iterations), "sample": sample})
+                fit = Trainer(history, Options(settings=settings | {"sample": sample})).fit_for(range(FOLDS))
+                fit = replace(fit, engine=engine, tuner=replace(fit.tuner, engine=engine))
                 began = time.perf_counter()
-                found = search(Tuner(Settings.of(options), options, engine))
+                found = search(fit)
                 yield time.perf_counter() - began, found
 
     with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):

@@ -105,6 +105,6 @@ def ready_made(home: Home, name: str, requests: list[Request], folder: Path) -> 
                 models = [model for model, matrix, *_ in calls if matrix.shape == calls[0][1].shape]
     folder.mkdir(exist_ok=True)
     for number, model in enumerate(models):
-        model.save(folder / f"{number}.{'json' if isinstance(model, Booster) else 'onnx'}")
+        (folder / f"{number}.{'json' if isinstance(model, Booster) else 'onnx'}").write_bytes(model.raw)
     width = matrices[-1].shape[1]
     return [np.nan_to_num(each).astype(float).round(4).tolist() for each in matrices if each.shape[1] == width]

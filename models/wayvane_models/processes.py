@@ -11,6 +11,8 @@ from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
+IDLE_SECONDS = 60
+"""The subprocess waits so long for more work, since importing torch and its exporter takes longer than a small fit."""
 
 
 def cores() -> int:
@@ -28,12 +30,12 @@ def release_memory() -> None:
 
 
 def run_in_subprocess(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """Call a function in a newly spawned process: torch and XGBoost bring OpenMP runtimes that can clash."""
+    """Call a function in a spawned process: torch and XGBoost bring OpenMP runtimes that can clash."""
     # The standard library's would run a script again unless that guards its `__main__`.
-    from joblib.externals.loky import ProcessPoolExecutor
+    from joblib.externals.loky import get_reusable_executor
 
-    with ProcessPoolExecutor(1, initializer=end_with_parent) as process:
-        return process.submit(function, *args, **kwargs).result()
+    process = get_reusable_executor(1, timeout=IDLE_SECONDS, initializer=end_with_parent)
+    return process.submit(function, *args, **kwargs).result()
 
 
 def end_with_parent() -> None:

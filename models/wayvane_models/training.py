@@ -1,14 +1,14 @@
 """What every task's training takes and gives."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
+
+from wayvane_models.errors import TrainingError
 
 Row = dict[str, str | int | float | None]
 Progress = Callable[[str, float], None]
@@ -24,21 +24,8 @@ Two models that are scored on one history give the same question the same `case`
 """
 
 
-def as_errors(rows: pl.DataFrame, case: Sequence[str]) -> pl.DataFrame:
-    """In the schema `ERRORS`. `case` names the columns that tell one question from another."""
-    return rows.with_columns(case=pl.struct(case).hash()).select(*ERRORS).cast(ERRORS)
-
-
-def joined_errors(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat([ERRORS.to_frame(), *parts])
-
-
 def prefixed(prefix: str, progress: Progress) -> Progress:
     return lambda step, share: progress(f"{prefix}: {step}", share)
-
-
-class TrainingError(ValueError):
-    """The data or the options do not allow training; the message says why."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +34,20 @@ class Options:
     """Methods to train besides those that are always tried."""
     seed: int = 0
     tune: bool = False
-    settings: Mapping[str, str] = field(default_factory=dict)
-    """The task's own settings, as typed."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Values, or their text, for the names in the task's `SETTINGS`."""
     progress: Progress = lambda step, share: None
 
-    def check_methods(self, known: Collection[str]) -> None:
-        if unknown := sorted(set(self.methods) - set(known)):
-            raise TrainingError(f"There is no method called {unknown[0]!r}. The methods are: {', '.join(known)}.")
+    def __post_init__(self) -> None:
+        if isinstance(self.methods, str):
+            object.__setattr__(self, "methods", [self.methods])
+
+    def check(self, methods: Collection[str], settings: Collection[str] = ()) -> None:
+        for what, given, known in (("method", self.methods, methods), ("setting", self.settings, settings)):
+            if unknown := sorted(set(given) - set(known)):
+                raise TrainingError(
+                    f"There is no {what} called {unknown[0]!r}. The {what}s are: {', '.join(known) or 'none'}."
+                )
 
 
 @dataclass(frozen=True)
@@ -65,15 +59,9 @@ class Table:
     detail: bool = False
     """Kept with a version, but not printed after its training."""
 
-
-def share(part: ArrayLike, whole: ArrayLike) -> float | None:
-    """One sum over another, for a table; None if there is no whole."""
-    above, below = (np.asarray(values, float).sum() for values in (part, whole))
-    return round(float(above / below), 4) if below else None
-
-
-def as_details(tables: Sequence[Table]) -> list[Table]:
-    return [replace(table, detail=True) for table in tables]
+    def __str__(self) -> str:
+        with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True):
+            return f"{self.title}\n{pl.DataFrame(self.rows, infer_schema_length=None)}"
 
 
 class Model(Protocol):
@@ -82,18 +70,19 @@ class Model(Protocol):
 
 
 M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Trained(Generic[M]):
-    model: M
+class Trained(Generic[T]):
+    model: T
     """Every trained method, refitted on all the data."""
     method: str
-    """The method that won the backtest."""
+    """The one that answers by default."""
     through: datetime
     """The newest observation used, without a time zone."""
     errors: pl.DataFrame
-    """The winner's backtest, in the schema `ERRORS`."""
+    """That method's backtest, in the schema `ERRORS`."""
     report: list[Table]
     notes: list[str] = field(default_factory=list)
     """What a user should know, such as why the baseline is served."""

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from wayvane_models.cards import History, Query, estimate
+from wayvane_models.cards import History, Model, Query, predict
 from wayvane_models.cards.data.periods import Periods
 
 MONTHS = Periods(date(2020, 1, 1), months=1)
@@ -36,6 +36,10 @@ def totals(cells, names=NAMES):
 def totals_rows(month):
     cells = matrix(month)
     return pl.DataFrame({"period": MONTHS.start(month), "city": NAMES, "issued": cells.sum(1), "spent": cells.sum(0)})
+
+
+def estimate(history, query, model=None, method=None):
+    return predict(model or Model(), history, query, method)
 
 
 def fitted(base, method="ipf", **query):

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.cards.cities import NAMES, fitted, matrix, totals
-from wayvane_models.cards import METHODS, CardsError
+from wayvane_models.cards import METHODS
 from wayvane_models.cards.balancing import balance, residual
 from wayvane_models.cards.methods.bp import bp_shares, onto_simplex
+from wayvane_models.errors import InputError
 
 SEEDS = st.integers(0, 10**6)
 
@@ -33,10 +34,10 @@ def test_any_totals_get_a_sound_matrix_or_a_refusal_that_names_cities(method, se
     }
     try:
         found, refusal = fitted(base[:4, :4], method, **given), None
-    except CardsError as error:
+    except InputError as error:
         refusal = error
     if refusal:
-        assert refusal.cities
+        assert refusal.details["cities"]
         return
     assert (found.transactions >= 0).all()
     assert (found.shares >= 0).all()
@@ -58,23 +59,23 @@ def test_close_totals_are_reconciled_and_the_gap_is_reported():
 def test_distant_totals_are_refused_naming_the_likely_city():
     given = totals(matrix(0))
     given["spent"]["C"] *= 10
-    with pytest.raises(CardsError, match="apart") as refusal:
+    with pytest.raises(InputError, match="apart") as refusal:
         fitted(matrix(0), **given)
-    assert refusal.value.cities == ["C"]
+    assert refusal.value.details["cities"] == ["C"]
 
 
 def test_infeasible_zeros_are_refused_naming_the_cities():
     base = [[5, 5, 0, 0], [5, 5, 0, 0], [1, 1, 5, 1], [1, 1, 1, 5]]
-    with pytest.raises(CardsError, match="No matrix fits") as refusal:
+    with pytest.raises(InputError, match="No matrix fits") as refusal:
         fitted(base, issued=dict.fromkeys("ABCD", 10), spent={"A": 8, "B": 8, "C": 12, "D": 12})
-    assert refusal.value.cities == ["A", "B"]
+    assert refusal.value.details["cities"] == ["A", "B"]
 
 
 def test_known_cells_and_some_cities_totals_are_honoured():
     found = fitted(matrix(0), issued={"A": 30_000}, spent={"B": 9_000}, cells={("A", "A"): 25_000, ("C", "D"): 0})
     cells = found.transactions
     assert (cells[0].sum(), cells[:, 1].sum(), cells[0, 0], cells[2, 3]) == pytest.approx((30_000, 9_000, 25_000, 0))
-    with pytest.raises(CardsError, match="more than `issued` for A"):
+    with pytest.raises(InputError, match="more than `issued` for A"):
         fitted(matrix(0), issued={"A": 10}, cells={("A", "A"): 11})
 
 

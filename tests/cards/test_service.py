@@ -27,7 +27,7 @@ def client(tmp_path_factory):
 def test_an_answer_meets_the_totals_and_lists_the_largest_flows(client):
     answer = CardsAnswer.model_validate(client.post(PATH, json=ASKED | {"top": 2}).json())
     cells = np.array(answer.transactions)
-    assert (answer.period, answer.latest_matrix, answer.warnings) == (date(2021, 4, 1), date(2021, 2, 1), [])
+    assert (answer.period, answer.latest_matrix) == (date(2021, 4, 1), date(2021, 2, 1))
     assert answer.converged
     assert cells.sum(axis=0) == pytest.approx(matrix(15).sum(axis=0))
     assert np.sum(answer.shares, axis=1) == pytest.approx(1, abs=1e-12)

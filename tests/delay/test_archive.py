@@ -1,4 +1,4 @@
-"""Training a stretch of time at a time, from the store or straight from files."""
+"""Training a chunk of days at a time, from the store or straight from files."""
 
 import zipfile
 from datetime import timedelta
@@ -19,14 +19,14 @@ from wayvane_models.training import Options
 
 
 @pytest.mark.parametrize("size", [250, 1300])
-def test_wherever_stretches_are_cut_training_sees_the_same(history, tmp_path, size):
+def test_wherever_chunks_are_cut_training_sees_the_same(history, tmp_path, size):
     archive = Archive(*filed(tmp_path, FLIGHTS, WEATHER), chunk_flights=size)
     assert len(archive.chunks) == -(-len(FLIGHTS) // size)
     whole, cut = (Trainer(past, Options(seed=5)).data for past in (history, archive))
     for stage in Stage:
         np.testing.assert_array_equal(cut.samples[stage].features.matrix, whole.samples[stage].features.matrix)
     np.testing.assert_array_equal(cut.outcomes, whole.outcomes)
-    encoding = [each.encoding.encoding(range(FOLDS)).excess for each in (cut, whole)]
+    encoding = [each.targets.encoding(range(FOLDS)).excess for each in (cut, whole)]
     np.testing.assert_allclose(*encoding, atol=1e-4)
 
 
@@ -35,7 +35,7 @@ def test_an_archive_scores_a_model_as_a_history_does(trained, history, tmp_path)
     assert_frame_equal(score(trained.model, archive, since), score(trained.model, history, since))
 
 
-def test_lots_are_even_and_unrelated(history):
+def test_hashed_draws_are_even_and_unrelated(history):
     drawn = np.array([hash_uniform(history.flights, seed, stage) for seed in (0, 1) for stage in Stage])
     assert np.abs(np.histogram(drawn, 10, (0, 1))[0] / drawn.size - 0.1).max() < 0.01
     assert np.abs(np.corrcoef(drawn) - np.eye(len(drawn))).max() < 0.06
@@ -48,7 +48,7 @@ def test_a_thin_sample_is_named_and_what_it_costs_is_measured(monkeypatch):
     assert f"drawn from {len(FLIGHTS):,} flights" in trained.notes[0]
     assert "half the sample" in trained.notes[0]
     assert HALVED in {row["method"] for row in trained.report[0].rows}
-    assert set(trained.model.learners) == {"xgboost"}
+    assert set(trained.model.methods) == {"prior", "xgboost"}
     sizes = [len(Trainer(History(FLIGHTS), Options(settings={"sample": n})).data.samples[Stage.DAY]) for n in "12"]
     assert sizes == pytest.approx([1500, 3000], rel=0.1)
 
@@ -90,7 +90,7 @@ def test_options_that_do_not_fit_together_are_refused(wayvane, words, cause):
     assert cause in wayvane.run(*words.split(), check=False).stderr
 
 
-def test_a_stretch_may_hold_nothing_but_a_schedule(tmp_path):
+def test_a_chunk_may_hold_nothing_but_a_schedule(tmp_path):
     later = WEEK.with_columns(
         pl.col("flight_date") + timedelta(60), dep_delay=None, arr_delay=None, cancelled=None, diverted=None
     )

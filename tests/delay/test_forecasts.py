@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from tests.delay.airline import BLOCK, FLIGHTS, KEY, LAST_DAY, MINUTE, SCHEDULE, WEATHER, known_at, noon
-from wayvane_models.delay import METHODS, DelayModel, History, grade
+from wayvane_models.delay import METHODS, History, Model, grade
 from wayvane_models.delay.curves import KNOTS, Curves, delay_with
 
 NOW = noon(LAST_DAY)
@@ -53,7 +53,7 @@ def test_a_saved_model_answers_as_the_trained_one(model, history, method, tmp_pa
     assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".onnx"}
     asked, moment = FLIGHTS.tail(600).select(KEY), NOW - timedelta(3)
     expected = grade(model, history, asked, moment, method)
-    assert_frame_equal(grade(DelayModel.load(tmp_path), history, asked, moment, method), expected, check_exact=True)
+    assert_frame_equal(grade(Model.load(tmp_path), history, asked, moment, method), expected, check_exact=True)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -92,7 +92,8 @@ def test_a_flight_that_has_not_left_or_arrived_is_at_least_that_late(model):
 
 def test_a_flight_that_is_not_stored_is_never_taken_for_overdue(model, history):
     asked = ORDINARY.head(1).select(SCHEDULE).with_columns(flight_number=pl.lit("9"))
-    assert_frame_equal(grade(model, history, asked, -90 * MINUTE), grade(model, history, asked, 0 * MINUTE))
+    late, due = (grade(model, history, asked, lead * MINUTE) for lead in (-90, 0))
+    assert_frame_equal(late.drop("warnings"), due.drop("warnings"))
 
 
 def test_the_outcome_of_a_flight_that_is_over_stays_out_of_its_forecast(model, history):

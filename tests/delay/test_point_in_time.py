@@ -11,7 +11,7 @@ from tests.delay.airline import FLIGHTS, KEY, LAST_DAY, MINUTE, SCHEDULE, WEATHE
 from wayvane_models.delay import History, grade
 from wayvane_models.delay.data.cases import REACH, Cases, Stage
 from wayvane_models.delay.data.flights import Flights, records_of_frame
-from wayvane_models.delay.features.describe import Features
+from wayvane_models.delay.features.describe import features_of
 
 moments = st.integers(-6 * 1440, 600).map(lambda minutes: noon(LAST_DAY) + minutes * MINUTE)
 
@@ -58,7 +58,7 @@ def test_a_retimed_flight_is_not_its_own_previous_leg(history):
     flight = FLIGHTS.filter(flight_date=LAST_DAY, tail_number="N0")[0]
     later = flight.select(SCHEDULE).with_columns(sched_dep=pl.lit("06:30"), sched_arr=pl.lit("09:40"))
     asked = Flights.of(history.complete(records_of_frame(later))[0])
-    features = Features.of(history, Stage.HOURS, Cases.at(history, asked, asked.due - 60))
+    features = features_of(history, Stage.HOURS, Cases.at(history, asked, asked.due - 60))
     assert features["aircraft.turn_1"] > 0
     assert features["aircraft.legs_today"] == 0
 

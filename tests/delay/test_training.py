@@ -7,8 +7,9 @@ from polars.testing import assert_frame_equal
 from sklearn.metrics import log_loss, roc_auc_score
 
 from tests.delay.airline import FIRST_DAY, FLIGHTS, KEY, MINUTE, WEEK
-from wayvane_models.delay import DelayModel, History, compare, grade, metrics, score, train
-from wayvane_models.training import ERRORS, Options, TrainingError
+from wayvane_models.delay import History, Model, compare, grade, metrics, score, train
+from wayvane_models.errors import TrainingError
+from wayvane_models.training import ERRORS, Options
 
 
 def skills(table, method):
@@ -50,7 +51,7 @@ def test_the_backtest_learns_nothing_from_the_flights_that_judge_it():
 def test_cut_points_are_a_setting_that_the_artifact_keeps(tmp_path):
     history = History(WEEK.drop("tail_number"))
     train(history, Options(settings={"cuts": "5, 30,90,180"})).model.save(tmp_path)
-    model = DelayModel.load(tmp_path)
+    model = Model.load(tmp_path)
     assert model.labels == ["under 5 min", "5-29 min", "30-89 min", "90-179 min", "180 min or more"]
     answer = grade(model, history, WEEK.tail(1).select(KEY), 60 * MINUTE, "prior").row(0, named=True)
     assert answer["probabilities"][0] == pytest.approx((WEEK["arr_delay"] < 5).mean(), abs=1e-3)
@@ -62,6 +63,7 @@ def test_tuning_is_repeatable_and_says_what_it_found():
     first, second = (train(History(WEEK), options) for _ in range(2))
     assert_frame_equal(first.errors, second.errors)
     assert sum("after tuning" in note for note in first.notes) == 4
+    assert "convergence" in first.report[-1].title
 
 
 def test_with_few_flights_the_prior_answers_and_a_note_says_why():

@@ -8,8 +8,8 @@ from tests.fares.conftest import TODAY
 from tests.helpers import quotes
 from wayvane.tasks.fares.advice_schemas import AdviceAnswer
 from wayvane_models.advice.episodes import GONE_COST, Waits
-from wayvane_models.fares.data.history import FareHistory, day_number
-from wayvane_models.fares.data.keys import series_of
+from wayvane_models.fares.data.history import FareHistory
+from wayvane_models.fares.data.keys import day_number, series_of
 from wayvane_models.fares.simulator import simulate_fares
 
 FLIGHT = {"origin": "PEK", "destination": "SHA", "flight_number": "CA1831", "as_of": str(TODAY)}
@@ -86,12 +86,12 @@ def test_one_tripled_quote_does_not_drive_the_advice(ask, days_ago):
         assert answer["typical_range"] == usual["typical_range"]
 
 
-@pytest.mark.parametrize(("later", "cost"), [({"flight_number": "1557"}, 800 * GONE_COST), ({"origin": "CAN"}, 800)])
+@pytest.mark.parametrize(("later", "cost"), [({"sold_out": True}, 800 * GONE_COST), ({"origin": "CAN"}, 800)])
 def test_a_flight_that_is_gone_counts_against_waiting_and_a_day_unseen_does_not(later, cost):
     fares = quotes({}, {"query_date": "2026-11-07", "price": 800}, later | {"query_date": "2026-11-09"})
     history = FareHistory(fares.with_columns(pl.selectors.ends_with("_date").str.to_date()))
     waits = Waits.sample(history.quotes, day_number(TODAY), history.days[-1], 100)
-    (ours,) = (flight.series for flight in history.by_route["PEK", "SHA"] if flight.flight == "1831")
+    (ours,) = (series for series, offer in enumerate(history.quotes.labels) if offer.market.origin == "PEK")
     to_the_eve = (waits.choices.ahead == 3) & (series_of(waits.choices.keys) == ours)
     ratio = waits.episodes.cost_of_waiting(np.ones(len(waits.choices), bool)) / waits.episodes.offered
     assert ratio[to_the_eve][0] == pytest.approx(cost / 900)

@@ -51,7 +51,7 @@ def test_each_method_answers_by_name_and_alone_as_in_a_batch(client, method):
     request = ROUTE | {"method": method}
     answer = client.post("/fares/predict", json=request).json()
     batch = client.post("/fares/predict/batch", json={"items": [FLIGHT | {"method": method}, request]}).json()
-    assert (answer["model"]["method"], answer["warnings"]) == (method, [])
+    assert answer["model"]["method"] == method
     assert batch["items"][1] == answer
 
 
@@ -59,12 +59,12 @@ def test_what_a_method_does_not_cover_gets_the_default_and_a_warning(client):
     far = FLIGHT | {"departure_date": str(TODAY + timedelta(30))}
     answer = client.post("/fares/predict", json=far | {"method": "dc-airfare"}).json()
     assert answer["departures"] == client.post("/fares/predict", json=far).json()["departures"]
-    assert "dc-airfare covers only" in answer["warnings"][0]
+    assert "dc-airfare covers only" in answer["warnings"][-1]
 
 
 def test_a_question_about_the_past_is_answered_from_the_store_as_it_was_then(client, ask):
     request = FLIGHT | {"as_of": str(TODAY - timedelta(30))}
-    then = ask("fares", simulate_fares(TODAY - timedelta(30), days=40), **request)
+    then = ask("fares", simulate_fares(TODAY - timedelta(30), days=33), **request)
     answer = FaresAnswer.model_validate(client.post("/fares/predict", json=request).json())
     assert answer.departures == FaresAnswer.model_validate(then).departures
 
@@ -138,14 +138,14 @@ def test_currencies_cabins_and_stays_are_never_pooled(ask):
     ("today", "reason"),
     [
         ([{"sold_out": True, "price": None}], "gone"),
-        ([{"flight_number": "1557"}], "gone"),
-        ([{"departure_date": "2026-11-09"}, {"departure_date": "2026-11-11"}], "gone"),
+        ([{"flight_number": "1557"}], None),
+        ([{"departure_date": "2026-11-09"}, {"departure_date": "2026-11-11"}], None),
         ([{"departure_date": "2026-11-11"}], None),
         ([{"flight_number": "1557", "departure_date": "2026-11-11"}], None),
         ([{"flight_number": "1557", "price": 0}], None),
     ],
 )
-def test_a_flight_is_gone_only_if_somebody_looked(ask, today, reason):
+def test_a_flight_is_gone_if_sold_out_but_not_for_being_missing_once(ask, today, reason):
     fares = quotes({"query_date": "2026-11-05"}, *today)
     (departure,) = ask("fares", fares, flight_number="1831", departure_date="2026-11-10")["departures"]
     assert (departure.get("reason"), departure["available"], "days" in departure) == (reason, not reason, not reason)

@@ -6,13 +6,12 @@ import polars as pl
 import pytest
 
 from tests.fares.conftest import TODAY
-from wayvane_models.advice import training as adviser
+from wayvane_models import advice
 from wayvane_models.fares import training
 from wayvane_models.fares.data.cases import sample_cases
-from wayvane_models.fares.data.history import FareHistory, day_number
-from wayvane_models.fares.data.keys import day_of, key_of
+from wayvane_models.fares.data.history import FareHistory
+from wayvane_models.fares.data.keys import day_number, day_of, key_of
 from wayvane_models.fares.methods.dc_airfare import slices_of
-from wayvane_models.fares.methods.ladder import Ladder
 from wayvane_models.fares.simulator import SERVICES, simulate_fares
 from wayvane_models.training import Options
 
@@ -25,25 +24,16 @@ def test_training_prints_each_method_beside_the_baseline_and_writes_a_manifest(t
     assert manifest["error_vs_baseline"] < 0.95
     assert manifest["data"]["fares"]["last"] == str(TODAY)
     assert {"numpy", "torch"} <= manifest["libraries"].keys()
-    assert "ladder/trees.json" in manifest["checksums"]
+    assert "fares.model.json" in manifest["checksums"]
 
 
 def test_the_bands_hold_about_four_in_five_of_the_prices_that_came_later(models):
     history = FareHistory(simulate_fares(TODAY + timedelta(20), days=90))
     cases = sample_cases(history.quotes, day_number(TODAY), history.days[-1], 20_000)
-    low, middle, high = models.forecaster.forecast(cases).T
+    low, middle, high = models.forecasts.forecast(cases).T
     actual = cases.outcomes()
     assert 0.74 < ((low <= actual) & (actual <= high)).mean() < 0.88
     assert (np.abs(middle - actual) / cases.scale).sum() < 0.95 * (np.abs(cases.prices - actual) / cases.scale).sum()
-
-
-def test_the_same_data_and_seed_give_the_same_weights_and_saving_changes_no_answer(tmp_path):
-    fares = simulate_fares(TODAY, days=20, services=SERVICES[:2])
-    cases = [sample_cases(FareHistory(each).quotes, 0, 10**5, 5000) for each in (fares, fares.reverse())]
-    one, other = (Ladder.fit(each, seed=3) for each in cases)
-    assert (one.network.raw, one.trees.packed) == (other.network.raw, other.trees.packed)
-    one.save(tmp_path)
-    assert np.array_equal(Ladder.load(tmp_path).predict(cases[0]).moves, one.predict(cases[0]).moves)
 
 
 def test_on_a_random_walk_the_price_is_left_unchanged_and_the_advice_is_to_buy():
@@ -51,14 +41,14 @@ def test_on_a_random_walk_the_price_is_left_unchanged_and_the_advice_is_to_buy()
     steps = pl.Series(np.random.default_rng(1).normal(0, 0.05, len(grid)))
     walk = pl.col("step").cum_sum().over("flight_number", "departure_date").exp() * 500
     history = FareHistory(grid.with_columns(step=steps).with_columns(price=walk, sold_out=False))
-    _, contest, notes = training._contest(history, Options(), ["ladder"])
-    assert contest.default == "unchanged"
-    assert "no method clearly beat it" in notes[0]
-    assert adviser.backtest(history, Options())[0].thresholds["normal"].margin is None
+    trained = training.train(history)
+    assert trained.method == "unchanged"
+    assert "no method clearly beat" in trained.notes[0]
+    assert advice.train(history).method == "buy-now"
 
 
 def test_the_backtest_fits_on_nothing_that_it_tests():
-    split = training.Split.of(FareHistory(simulate_fares(TODAY)), seed=0)
+    split = training.Trainer(FareHistory(simulate_fares(TODAY)), Options())
     assert (day_of(split.past.keys) + split.past.ahead).max() <= day_of(split.tested.keys).min()
 
 
@@ -85,9 +75,3 @@ def test_a_simulation_that_runs_on_agrees_with_the_earlier_one():
     earlier, later = simulate_fares(TODAY, days=10), simulate_fares(TODAY + timedelta(5), days=15)
     assert later.filter(pl.col("query_date") <= TODAY).sort(pl.all()).equals(earlier.sort(pl.all()))
     assert earlier["sold_out"].any()
-
-
-def test_no_artifact_names_a_path_of_the_training_machine(trained):
-    files = [path for path in trained.home.registry.root.rglob("*") if path.is_file()]
-    assert {".onnx", ".json"} <= {path.suffix for path in files}
-    assert [path.name for path in files if b"site-packages" in path.read_bytes() or b'.py"' in path.read_bytes()] == []

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from wayvane_models.calendars import holidays_in
-from wayvane_models.flow import History, forecast
+from wayvane_models.flow import History, Model, predict
 
 WEEK = np.array([0.9, 0.85, 0.85, 0.9, 1.1, 1.25, 1.15])
 DAY = np.array([0, 0, 0, 0, 0, 2, 6, 10, 9, 6, 5, 5, 5, 5, 5, 6, 8, 10, 8, 5, 4, 3, 2, 1]) / 5
@@ -43,6 +43,10 @@ def with_spring_festival(length, **where):
 
 def series(frame):
     return History(frame).series(frame["hub"][0])
+
+
+def forecast(series, horizon=None, model=None, method=None):
+    return predict(model or Model(), series, horizon, method)
 
 
 def predicted(counts, horizon, step="1d", **options):

@@ -5,11 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.flow.hubs import WEEK, daily, hourly, monthly, noise, predicted, rows, series, with_spring_festival
-from wayvane_models.flow import forecast
+from tests.flow.hubs import WEEK, daily, forecast, hourly, monthly, noise, predicted, rows, series, with_spring_festival
 from wayvane_models.flow.features import Inputs
 from wayvane_models.flow.methods.gm11 import Grey
-from wayvane_models.flow.methods.statistical import NAMES
 
 COUNTS = st.lists(st.one_of(st.just(0), st.integers(0, 10**6), st.floats(0, 1e15)), min_size=4, max_size=60)
 STEPS = st.sampled_from(["1h", "1d", "1w", "1mo"])
@@ -25,7 +23,7 @@ def test_any_counts_get_finite_nested_intervals_that_are_never_negative(method, 
     assert (np.diff(bounds, axis=0) >= 0).all()
 
 
-@pytest.mark.parametrize("method", ["gaussian-process", "seasonal-naive", *NAMES[1:]])
+@pytest.mark.parametrize("method", ["gaussian-process", "seasonal-naive", "ets", "theta", "mstl", "arima"])
 def test_seasonal_methods_learn_the_week(method):
     assert predicted(daily(140), 7, method=method) == pytest.approx(1000 * WEEK, rel=0.1)
 
@@ -114,7 +112,7 @@ def test_gm11_follows_its_equations():
 def test_grey_bp_fits_closer_than_gm11_and_a_rough_series_is_flagged():
     rough = series(rows([10, 12, 14, 40, 80, 95, 100, 102, 103, 103] * noise(10), "1mo"))
     grey, corrected = (forecast(rough, 3, method=method) for method in ("gm11", "grey-bp"))
-    assert corrected.in_sample_error < grey.in_sample_error / 2
+    assert corrected.diagnostics["in_sample_error"] < grey.diagnostics["in_sample_error"] / 2
     assert any("smoothness" in warning for warning in grey.warnings)
 
 
@@ -122,5 +120,5 @@ def test_grey_bp_fits_closer_than_gm11_and_a_rough_series_is_flagged():
 def test_xgboosts_features_see_nothing_from_their_origin_on(counts, step):
     whole, origin = series(rows(counts, step, calendars="HK CN")), len(counts) - 30
     origins, targets = np.full(400, origin), origin + np.arange(400)
-    one, other = (Inputs(known, origins, targets).features() for known in (whole, whole.head(origin)))
+    one, other = (Inputs(known, origins, targets).features().matrix for known in (whole, whole.head(origin)))
     assert np.array_equal(one, other, equal_nan=True)

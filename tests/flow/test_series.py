@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.flow.hubs import daily, rows, series
+from tests.flow.hubs import daily, forecast, rows, series
 from wayvane_models.calendars import has_calendar, holidays_in
-from wayvane_models.flow import FlowError, History, forecast
+from wayvane_models.errors import InputError
+from wayvane_models.flow import History
 
 
 @pytest.mark.parametrize(("step", "name"), [("1h", "hourly"), ("1d", "daily"), ("1w", "weekly"), ("1mo", "monthly")])
@@ -25,7 +26,7 @@ def test_months_dated_by_their_last_day_continue_so():
 
 @pytest.mark.parametrize(("step", "cause"), [("1m", "Add them up by the hour"), ("1y", "weekly or monthly")])
 def test_other_spacings_are_refused_with_the_cause(step, cause):
-    with pytest.raises(FlowError, match=cause):
+    with pytest.raises(InputError, match=cause):
         series(rows([1, 2, 3, 4], step))
 
 

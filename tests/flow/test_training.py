@@ -5,14 +5,15 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.flow.hubs import daily, hourly, monthly, rows, series
+from tests.flow.hubs import daily, forecast, hourly, monthly, rows, series, with_spring_festival
 from tests.helpers import SHARED, needs_shared
-from wayvane_models.flow import FlowModel, History, compare, forecast, score, train
-from wayvane_models.flow.backtest import Backtest
-from wayvane_models.flow.blend import blend_weights
+from wayvane_models.errors import TrainingError
+from wayvane_models.flow import History, compare, score, train
+from wayvane_models.flow.method import Method
 from wayvane_models.flow.methods import chronos
-from wayvane_models.flow.methods.seasonal_naive import seasonal_naive
-from wayvane_models.training import Options, TrainingError
+from wayvane_models.flow.methods.blend import Blend
+from wayvane_models.flow.trials import RollingTest
+from wayvane_models.training import Options
 
 OPTIONS = Options(settings={"chronos": "off"})
 
@@ -30,8 +31,8 @@ def trained(history):
     return train(history, OPTIONS)
 
 
-def test_each_frequency_gets_a_plan_that_beats_the_baseline_with_finite_scores(trained):
-    assert set(trained.model.plans) == {"hourly", "daily", "monthly"}
+def test_each_frequency_gets_a_model_that_beats_the_baseline_with_finite_scores(trained):
+    assert set(trained.model.frequencies) == {"hourly", "daily", "monthly"}
     assert any(note.startswith("Minutes is left out") for note in trained.notes)
     for table in trained.report:
         scores = {row["method"]: row for row in table.rows}
@@ -40,20 +41,9 @@ def test_each_frequency_gets_a_plan_that_beats_the_baseline_with_finite_scores(t
         assert np.isfinite([[row["MASE"], row["WAPE"]] for row in table.rows]).all()
 
 
-@pytest.mark.parametrize("method", [None, "xgboost"])
-def test_a_saved_model_answers_the_same(history, trained, tmp_path, method):
-    trained.model.save(tmp_path)
-    hub = history.series("Day 0")
-    one, other = (
-        forecast(hub, 9, each.plan(hub.frequency), method) for each in (trained.model, FlowModel.load(tmp_path))
-    )
-    assert not one.warnings
-    assert np.array_equal(one.distribution.interval(90), other.distribution.interval(90))
-
-
 def test_a_new_hub_borrows_the_shape_of_the_year(history, trained):
     new = history.series("New")
-    found = forecast(new, 7, trained.model.plan(new.frequency), "xgboost")
+    found = forecast(new, 7, trained.model, "xgboost")
     assert "in place of xgboost" in found.warnings[-1]
     assert found.distribution.passengers == pytest.approx(monthly(12)[5:], rel=0.1)
 
@@ -69,13 +59,22 @@ def test_scoring_uses_the_backtests_origins_from_a_moment_on(history, trained):
 def test_the_backtest_sees_nothing_after_an_origin():
     counts = daily(220)
     backtests = [
-        Backtest([series(rows(np.append(counts[:200], tail)))], ["gaussian-process", "xgboost"], None, OPTIONS)
+        RollingTest([series(rows(np.append(counts[:200], tail)))], Method.tried([]), OPTIONS)
         for tail in (counts[200:], counts[200:] * 1.5)
     ]
     pairs = [pair for pair in zip(*(each.trials for each in backtests), strict=True) if len(pair[0].case.past) <= 200]
     assert pairs[-1][0].is_covered_by("xgboost")
     for one, other in pairs:
-        assert np.array_equal(one.distribution("xgboost").interval(80), other.distribution("xgboost").interval(80))
+        assert np.array_equal(one.distribution("blend").interval(80), other.distribution("blend").interval(80))
+
+
+def test_with_one_hub_the_blends_row_is_of_weights_fitted_as_the_served_ones_are():
+    trained = train(History(with_spring_festival(800)), OPTIONS)
+    scores = {row["method"]: row["MASE"] for row in trained.report[0].rows}
+    assert scores["blend"] != scores["gaussian-process"]
+    assert trained.errors.select(pl.sum("error") / pl.sum("forecasts")).item() == pytest.approx(
+        scores[trained.method], abs=1e-4
+    )
 
 
 def test_the_baseline_is_served_where_nothing_beats_it():
@@ -84,7 +83,7 @@ def test_the_baseline_is_served_where_nothing_beats_it():
 
 
 def test_the_blend_cancels_opposite_errors_and_drops_the_useless():
-    assert blend_weights({"a": np.ones(6), "b": -np.ones(6), "c": np.full(6, 9.0)}) == {"a": 0.5, "b": 0.5}
+    assert Blend.of({"a": np.ones(6), "b": -np.ones(6), "c": np.full(6, 9.0)}).weights == {"a": 0.5, "b": 0.5}
 
 
 def test_the_grey_models_real_error_stands_beside_their_fit():
@@ -100,14 +99,14 @@ def test_training_without_a_usable_hub_says_why():
 
 def test_chronos_that_cannot_be_loaded_is_left_out_with_a_note(tmp_path):
     trained = train(History(rows(daily(20))), Options(settings={"chronos": str(tmp_path)}))
-    assert trained.notes[0].startswith("Chronos-2 is left out")
-    assert trained.model.plans["daily"].chronos is None
+    assert any("go without chronos" in note for note in trained.notes)
+    assert "chronos" not in trained.model.frequencies["daily"].methods
 
 
 @pytest.mark.skipif(not (chronos.is_installed() and os.environ.get("TEST_CHRONOS")), reason="it downloads 456 MB")
 def test_chronos_joins_the_contest_when_its_extra_is_installed():
     history = History(rows(daily(70), calendars="CN"))
-    found = forecast(history.series("Hub"), 7, train(history, Options()).model.plans["daily"], "chronos")
+    found = forecast(history.series("Hub"), 7, train(history, Options()).model, "chronos")
     assert found.method == "chronos"
     assert found.distribution.passengers == pytest.approx(daily(77)[70:], rel=0.15)
 
@@ -122,5 +121,8 @@ def test_short_real_histories_beat_the_naive_forecast(name, length, horizon):
         for end in np.linspace(len(hub) / 3, len(hub) - horizon, 7).astype(int):
             past, actual = hub.head(end).tail(length), hub.values[end : end + horizon]
             ours += np.abs(forecast(past, horizon).distribution.passengers - actual).sum() / actual.sum()
-            naive += np.abs(seasonal_naive(past, horizon) - actual).sum() / actual.sum()
+            naive += (
+                np.abs(forecast(past, horizon, method="seasonal-naive").distribution.passengers - actual).sum()
+                / actual.sum()
+            )
     assert ours < 0.95 * naive

@@ -13,7 +13,7 @@ from wayvane.ingest.kind import MOMENTS, NUMBERS, TEXTS, Cell, Column
 from wayvane.ingest.sheets import EXACT
 from wayvane.ingest.spelling import Spelling
 from wayvane.ingest.survey import tidied
-from wayvane_models.names.spelling import visible
+from wayvane_models.names import visible
 
 NOTHING = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "--", "\N{EM DASH}", "\N{EN DASH}", "\\n"]
 REAL_NAMES = ["NA", "NAN", "Nan"]

@@ -6,7 +6,7 @@ import polars as pl
 from wayvane.ingest import numbers, totals
 from wayvane.ingest.kind import Cell
 from wayvane.ingest.sheets import as_text
-from wayvane_models.names.spelling import folded
+from wayvane_models.names import folded
 
 ROUNDING = 0.01
 

@@ -13,7 +13,7 @@ from wayvane.errors import Conflict
 from wayvane.local_time import LocalTime
 from wayvane_models.training import Model, Table
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 

@@ -13,7 +13,7 @@ from wayvane.serving.cache import AnswerCache
 from wayvane.serving.window import DayRange, Window
 from wayvane.tasks.replies import in_groups
 from wayvane.tasks.schemas import Question
-from wayvane.tasks.task import Context, Endpoint, Reply
+from wayvane.tasks.task import REFUSALS, Context, Endpoint, Reply, as_problem
 from wayvane_models.processes import release_memory
 
 PART_BYTES = 4 << 20
@@ -42,7 +42,7 @@ class Live:
             if self.model is not None:
                 self.window.task.warm_up(self.model, history)
         except Exception:  # one task's fault must not stop the others
-            log.exception("rehearsal failed", task=self.window.task.name)
+            log.exception("warming up failed", task=self.window.task.name)
         release_memory()
 
     def in_memory(self, question: Question, now: datetime) -> bool:
@@ -94,8 +94,8 @@ class Live:
 def _respond(endpoint: Endpoint[Any, Any], questions: Sequence[Question], context: Context[Any, Any]) -> list[Reply]:
     try:
         return endpoint.respond(questions, context)
-    except Problem as problem:
-        return [problem] * len(questions)
+    except REFUSALS as error:
+        return [as_problem(error)] * len(questions)
     except Exception:
         if len(questions) > 1:  # one question must not fail those that were batched with it
             return [_respond(endpoint, [question], context)[0] for question in questions]

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from wayvane_models.names.spelling import folded
+from wayvane_models.names import folded
 
 
 def having(rows: pl.DataFrame, named: Mapping[str, str]) -> pl.DataFrame:

@@ -1,16 +1,18 @@
 """What the tasks' answers have in common."""
 
-import difflib
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import repeat
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane.errors import Invalid, Problem
-from wayvane.tasks.task import Reply
+from wayvane.errors import Problem, Unknown
+from wayvane.tasks.task import REFUSALS, Context, Reply, as_problem
+from wayvane_models.errors import InputError
 
 Q = TypeVar("Q")
 C = TypeVar("C")
@@ -23,10 +25,42 @@ def one_by_one(answer: Callable[[Q, C], dict[str, Any]]) -> Callable[[Sequence[Q
     def reply(question: Q, context: C) -> Reply:
         try:
             return answer(question, context)
-        except Problem as problem:
-            return problem
+        except REFUSALS as error:
+            return as_problem(error)
 
     return lambda questions, context: [reply(question, context) for question in questions]
+
+
+def by_method(
+    questions: Sequence[Any],
+    context: Context[Any, Any],
+    predict: Callable[[list[Any], str | None], list[Any]],
+    query: Callable[[Any], Any] = lambda question: question,
+    unknown: type[Problem] = Unknown,
+) -> list[Reply]:
+    """An endpoint's `respond`, given the library's `predict`, which takes the queries that name one method."""
+
+    def respond(method: str | None, group: list[Any]) -> list[Reply]:
+        queries, refusals = [], {}
+        for place, question in enumerate(group):
+            try:
+                queries.append(query(question))
+            except Problem as problem:
+                refusals[place] = problem
+        try:
+            answers = iter(predict(queries, method) if queries else ())
+        except InputError as error:
+            answers = repeat(error)
+        return [refusals.get(place) or reply(next(answers)) for place in range(len(group))]
+
+    def reply(answer: Any) -> Reply:
+        if type(answer) is not dict:
+            return as_problem(answer, unknown)
+        answer["model"] = stamp(answer.pop("method"))
+        return answer
+
+    stamp = cache(context.stamp) if len(questions) > 1 else context.stamp
+    return in_groups(questions, [question.method for question in questions], respond)
 
 
 def in_groups(questions: Sequence[Q], keys: Sequence[K], respond: Callable[[K, list[Q]], list[Reply]]) -> list[Reply]:
@@ -40,22 +74,6 @@ def in_groups(questions: Sequence[Q], keys: Sequence[K], respond: Callable[[K, l
     for key, group in places.items():
         replies.update(zip(group, respond(key, [questions[place] for place in group]), strict=True))
     return [replies[place] for place in range(len(questions))]
-
-
-def check_method(method: str | None, methods: Sequence[str]) -> None:
-    if method is not None and method not in methods:
-        raise Invalid(f"There is no method called {method!r}. The methods are: {', '.join(methods)}.")
-
-
-def similar_names(name: str, names: Sequence[str], kind: str) -> str:
-    """What to tell someone who asked for a name that is not stored."""
-    if not names:
-        return f"None is stored: run `wayvane import {kind} FILE`."
-    by_folded = {each.casefold(): each for each in names}
-    close = [by_folded[each] for each in difflib.get_close_matches(name.casefold(), by_folded)]
-    return (
-        f"Did you mean {' or '.join(map(repr, close))}?" if close else f"Some that are stored: {', '.join(names[:5])}."
-    )
 
 
 def rounded(values: NDArray[np.float64], size: float, digits: int = 6) -> NDArray[np.float64]:

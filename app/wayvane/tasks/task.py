@@ -8,14 +8,22 @@ from typing import Any, Generic, Self, TypeVar
 
 import polars as pl
 
-from wayvane.errors import NoModel, Problem
+from wayvane.errors import Invalid, NoModel, Problem, Unknown
 from wayvane.tasks.schemas import Answer, Question
 from wayvane_models.engine import Engine
+from wayvane_models.errors import InputError, NotInHistory
 from wayvane_models.training import M, Options, Table, Trained
 
 H = TypeVar("H")
 Reply = dict[str, Any] | Problem
 """An answer as plain data for orjson, in the shape of the endpoint's `Answer`; or why there is none."""
+REFUSALS = Problem, InputError
+
+
+def as_problem(error: Problem | InputError, unknown: type[Problem] = Unknown) -> Problem:
+    if isinstance(error, Problem):
+        return error
+    return (unknown if isinstance(error, NotInHistory) else Invalid)(str(error), **error.details)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from wayvane.tasks import all_tasks, task_named
 from wayvane.tasks.task import Task
 from wayvane.training import gate
 from wayvane.training.data import Setup, TrainingSet, training_set
-from wayvane_models.training import Options, Progress, Table, TrainingError
+from wayvane_models.errors import TrainingError
+from wayvane_models.training import Options, Progress, Table
 
 LIBRARIES = (
     "wayvane",

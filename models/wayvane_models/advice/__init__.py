@@ -1,6 +1,29 @@
 """Buy or wait: optimal stopping on the features of the fare forecasts."""
 
-from wayvane_models.advice.predict import advise
-from wayvane_models.advice.training import train
+from wayvane_models.advice.backtest import backtest
+from wayvane_models.advice.method import Method
+from wayvane_models.advice.model import Caution, Model
+from wayvane_models.advice.plot import plot
+from wayvane_models.advice.predict import Query, advise, predict
+from wayvane_models.advice.report import Record
+from wayvane_models.advice.training import compare, score, train
+from wayvane_models.fares import History
 
-__all__ = ["advise", "train"]
+METHODS, SETTINGS = tuple(Method.all()), ()
+
+__all__ = [
+    "METHODS",
+    "SETTINGS",
+    "Caution",
+    "History",
+    "Model",
+    "Query",
+    "Record",
+    "advise",
+    "backtest",
+    "compare",
+    "plot",
+    "predict",
+    "score",
+    "train",
+]

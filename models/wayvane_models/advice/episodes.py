@@ -6,11 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane_models.advice.features import MAX_WAIT
-from wayvane_models.fares.data.cases import Cases, Prices
-from wayvane_models.fares.data.keys import Ints, day_of, lead_of, series_of
+from wayvane_models.fares.data.cases import Cases
+from wayvane_models.fares.data.keys import Ints, Prices, day_of, lead_of, series_of
 from wayvane_models.fares.data.quotes import Quotes
 
+MAX_WAIT = 60
+"""More time to wait is never worse, so a longer wait is judged as this one."""
 GONE_COST = 1.25
 """Times the last quote: what a traveller is taken to pay elsewhere when the flight is gone at the deadline."""
 
@@ -73,7 +74,7 @@ class Waits:
         quoted = quotes.price[records] > 0
         used = quoted.any(1) & (quoted.sum(1).cumsum() <= most + MAX_WAIT)
         deadlines, records, choice = deadlines[used], records[used], quoted[used]
-        prices, rows = quotes.price[records], np.arange(len(records))
+        prices, rows = np.where(choice, quotes.price[records], np.nan), np.arange(len(records))
         last_seen = MAX_WAIT - choice[:, ::-1].argmax(1)
         gone = np.isnan(quotes.price[quotes.find(deadlines, within=MAX_WAIT)])
         prices[:, -1] = prices[rows, last_seen] * np.where(gone, GONE_COST, 1)

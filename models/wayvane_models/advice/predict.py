@@ -1,25 +1,216 @@
-"""Advice as a table, for notebooks."""
+"""Advice: as plain data for a few travellers, and as a table for all flights."""
 
+from collections.abc import Iterator, Sequence
 from datetime import date
+from typing import Any, NamedTuple, get_args
 
+import numpy as np
 import polars as pl
 
-from wayvane_models.advice.training import Adviser, Caution
+from wayvane_models.advice.episodes import MAX_WAIT
+from wayvane_models.advice.method import BASELINE, Outlook
+from wayvane_models.advice.model import Caution, Model, Threshold
+from wayvane_models.advice.price_level import standing_of
+from wayvane_models.core.frames import Frame, When, as_day, given_back
+from wayvane_models.errors import InputError, NotInHistory
+from wayvane_models.fares.data.cases import Cases
 from wayvane_models.fares.data.history import FareHistory
-from wayvane_models.fares.predict import described, quoted_on
+from wayvane_models.fares.data.keys import date_of, day_number, departure_of, key_of
+from wayvane_models.fares.data.quotes import FRESH_DAYS, last_days
+from wayvane_models.fares.data.selection import CURRENT, Search, Selection, read_current, select
+from wayvane_models.fares.predict import MAX_DEPARTURE, all_departures, current_of, described, staleness
+
+CHART_DAYS = 60
+ODD_RATIO = 2.2
+"""A price so far outside the typical range gets a warning."""
+FIGURES = dict.fromkeys(("drop_probability", "expected_saving", "loss_probability", "expected_loss"), pl.Float64)
+COLUMNS = {"action": pl.String, "reason": pl.String, **FIGURES, "target_price": pl.Float64, "look_again": pl.Date}
+COLUMNS |= {"price_level": pl.String, "percentile": pl.Int64, "method": pl.String}
+BLANK = dict.fromkeys([*COLUMNS, "typical_range", "track_record"]) | {"action": "buy", "method": BASELINE}
 
 
-def advise(adviser: Adviser, history: FareHistory, as_of: date, caution: Caution = "normal") -> pl.DataFrame:
-    """A row for each flight's departure that was quoted on `as_of` and can still be waited for, until its eve."""
-    cases = quoted_on(history, as_of)
-    cases = cases[cases.ahead > 0]
-    table = described(history, cases)
-    if adviser.policy is None or not len(cases):
-        return table.with_columns(wait=False)
-    outlook = adviser.policy.outlook(cases)
-    return table.with_columns(
-        wait=adviser.thresholds[caution].waits(outlook.saving),
-        expected_saving=outlook.saving * cases.prices,
-        drop_probability=outlook.drop_probability,
-        loss_probability=outlook.loss_probability,
+class Query(NamedTuple):
+    search: Search
+    as_of: date
+    departure_date: date
+    buy_by: date | None = None
+    """By default, the day before departure."""
+    price: float | None = None
+    """The quote at hand. By default, the latest stored."""
+    caution: Caution = "normal"
+    flex_days: int = 0
+    """Look for cheaper departures this many days to either side."""
+
+
+class Traveller(NamedTuple):
+    selection: Selection
+    as_of: int
+    departure: int
+    days_left: int
+    answer: dict[str, Any]
+    """It is filled in step by step."""
+    caution: Caution
+
+
+def advise(
+    model: Model,
+    history: FareHistory,
+    as_of: When,
+    caution: Caution = "normal",
+    *,
+    method: str | None = None,
+    **search: Any,
+) -> Frame:
+    """A row for each departure that can be waited for, to its eve: of every flight, or of a `Search`'s lowest fare."""
+    return given_back(advice_table(model, history, as_day(as_of, "as_of"), caution, method, search), history.is_pandas)
+
+
+def advice_table(
+    model: Model, history: FareHistory, as_of: date, caution: Caution, method: str | None, search: dict[str, Any]
+) -> pl.DataFrame:
+    if caution not in get_args(Caution):
+        raise InputError(f"caution must be one of {', '.join(get_args(Caution))}, not {caution!r}.")
+    tables, today = [], day_number(as_of)
+    for asked in all_departures(history, as_of, search):
+        owner, keys, current = current_of(asked)
+        rows = (current["price"] > 0) & (departure_of(keys) > today + 1)
+        travellers = [
+            _traveller(asked[number].selection, today, departure, departure - 1, None, caution)
+            for number, departure in zip(owner[rows].tolist(), departure_of(keys[rows]).tolist(), strict=True)
+        ]
+        _decide(model, travellers, method)
+        answers = [each.answer | {"warnings": " ".join(each.answer["warnings"]) or None} for each in travellers]
+        table = described(asked, owner[rows], keys[rows], current[rows])
+        tables.append(table.hstack(pl.DataFrame(answers, COLUMNS | {"warnings": pl.String})))
+    return pl.concat(tables).with_columns(wait=pl.col("action") == "wait")
+
+
+def predict(
+    model: Model, history: FareHistory, queries: Sequence[Query], method: str | None = None
+) -> list[dict[str, Any] | InputError]:
+    """Each query's answer, or why there is none."""
+    answers: list[dict[str, Any] | InputError] = []
+    travellers = []
+    for query in queries:
+        try:
+            as_of, departure, buy_by = _days(query)
+            selection = select(query.search, history, as_of)
+            travellers.append(_traveller(selection, as_of, departure, buy_by, query.price, query.caution))
+            answers.append(_with_context(travellers[-1], query.flex_days))
+        except NotInHistory as error:
+            answers.append(_without_history(query, error))
+        except InputError as error:
+            answers.append(error)
+    _decide(model, travellers, method)
+    return answers
+
+
+def _days(query: Query) -> tuple[int, int, int]:
+    as_of, departure = day_number(query.as_of), day_number(query.departure_date)
+    buy_by = day_number(query.buy_by) if query.buy_by else max(departure - 1, as_of)
+    if not as_of <= buy_by <= departure <= as_of + MAX_DEPARTURE:
+        days = f"as_of ({date_of(as_of)}), buy_by ({date_of(buy_by)}) and departure_date ({date_of(departure)})"
+        raise InputError(f"{days} must be in that order, within {MAX_DEPARTURE} days.")
+    return as_of, departure, buy_by
+
+
+def _without_history(query: Query, error: NotInHistory) -> dict[str, Any] | InputError:
+    if query.price is None:
+        return NotInHistory(f"{error} With a `price`, you get cautious advice all the same.")
+    reason = "Buy now to be safe: there is no history for these fares, so nothing shows that waiting would pay."
+    known = {"price": query.price, "currency": query.search.currency, "reason": reason}
+    return BLANK | known | {"price_history": [], "cheaper_departures": [], "warnings": [str(error)]}
+
+
+def _traveller(
+    selection: Selection, as_of: int, departure: int, buy_by: int, price: float | None, caution: Caution
+) -> Traveller:
+    """With all of the answer that needs no model."""
+    read_current(selection.quotes.index, selection.offers, key_of(0, departure, as_of), current := np.zeros(1, CURRENT))
+    stored, _, _, quoted_on, _, has_news = current.item()
+    if price is None and not stored > 0:
+        state = "is gone" if has_news else f"has no quote in the last {FRESH_DAYS} days"
+        raise NotInHistory(f"The departure on {date_of(departure)} {state}.")
+    answer = BLANK | {"price": price or stored, "currency": selection.currency}
+    warnings = staleness(quoted_on if stored > 0 else selection.last_quoted, as_of)
+    key = key_of(selection.series, departure, as_of)
+    if standing := standing_of(price or stored, selection.quotes, selection.peers, key):
+        answer.update(price_level=standing.level, typical_range=standing.typical_range, percentile=standing.percentile)
+        if not standing.typical_range[0] / ODD_RATIO < (price or stored) < standing.typical_range[1] * ODD_RATIO:
+            warnings.append(f"The price is far from the usual ones. Check it, and that it is in {selection.currency}.")
+    return Traveller(selection, as_of, departure, buy_by - as_of, answer | {"warnings": warnings}, caution)
+
+
+def _with_context(traveller: Traveller, flex_days: int) -> dict[str, Any]:
+    (selection, as_of, departure, _, answer, _), quotes = traveller, traveller.selection.quotes
+    start, end = last_days(quotes.index, key := key_of(selection.series, departure, as_of), CHART_DAYS)
+    seen = zip((quotes.keys[start:end] - (key - as_of)).tolist(), quotes.price[start:end].tolist(), strict=True)
+    answer["price_history"] = [{"date": date_of(day), "price": price} for day, price in seen if price > 0]
+    answer["cheaper_departures"] = list(_cheaper_departures(traveller, flex_days)) if flex_days else []
+    return answer
+
+
+def _cheaper_departures(traveller: Traveller, flex_days: int) -> Iterator[dict[str, Any]]:
+    selection, as_of, departure, _, answer, _ = traveller
+    days = range(max(departure - flex_days, as_of), departure + flex_days + 1)
+    read_current(
+        selection.quotes.index, selection.offers, key_of(0, days[0], as_of), found := np.zeros(len(days), CURRENT)
     )
+    others = zip(found["price"].tolist(), days, strict=True)
+    for price, day in sorted(pair for pair in others if pair[1] != departure and pair[0] < answer["price"]):
+        yield {"departure_date": date_of(day), "price": price, "saving": round(answer["price"] - price, 2)}
+
+
+def _decide(model: Model, travellers: Sequence[Traveller], method: str | None) -> None:
+    name, undecided = model.adviser(method), []
+    for each in travellers:
+        if not each.days_left:
+            each.answer.update(dict.fromkeys(FIGURES, 0), reason="Buy now: today is the last day on which you can.")
+        elif method == BASELINE:
+            each.answer["reason"] = "Buy now: that is what the method asked for always says."
+        elif name == BASELINE or not each.answer["price_level"] or each.as_of - each.selection.last_quoted > FRESH_DAYS:
+            each.answer["reason"] = (
+                "Buy now to be safe: there is too little recent history to show that waiting would pay."
+            )
+        else:
+            undecided.append(each)
+    if not undecided:
+        return
+    keys = np.array([key_of(each.selection.series, each.departure, each.as_of) for each in undecided])
+    prices = np.array([each.answer["price"] for each in undecided], float)
+    days, sources = (
+        np.array([min(each.days_left, MAX_WAIT) for each in undecided]),
+        [e.selection.quotes for e in undecided],
+    )
+    outlooks = model.method(name).outlook(Cases(sources, np.arange(len(keys)), keys, prices, 0 * keys, days))
+    for each, outlook in zip(undecided, np.transpose(outlooks).tolist(), strict=True):
+        threshold = model.thresholds[name][each.caution]
+        each.answer.update(_advice(each, Outlook(*outlook), threshold), track_record=threshold.record)
+        if threshold.margin is not None:
+            each.answer["method"] = name
+            each.answer["warnings"] += model.choice.warnings(name)
+
+
+def _advice(traveller: Traveller, outlook: Any, threshold: Threshold) -> dict[str, Any]:
+    price, currency = traveller.answer["price"], traveller.answer["currency"]
+    saving, loss = round(outlook.saving * price, 2), round(outlook.loss * price, 2)
+    # No future price is certain.
+    drop, risk = (min(max(round(p, 2), 0.01), 0.99) for p in (outlook.drop_probability, outlook.loss_probability))
+    advice: dict[str, Any] = dict(zip(FIGURES, (drop, saving, risk, loss), strict=True))
+    risked = f"a {risk:.0%} chance of paying about {_amount(loss)} more"
+    if threshold.margin is None:
+        advice["reason"] = "Buy now: in the backtest, waiting did not pay reliably enough for fares like these."
+    elif saving <= 0:
+        advice["reason"] = f"Buy now: waiting is expected to cost {_amount(-saving)} {currency}, with {risked}."
+    elif not threshold.waits(outlook.saving):
+        advice["reason"] = f"Buy now: waiting is expected to save only {_amount(saving)} {currency}, with {risked}."
+    else:
+        look_again = date_of(traveller.as_of + min(max(int(outlook.days_to_look), 1), traveller.days_left))
+        reason = f"Wait: a lower price has a {drop:.0%} chance, and waiting should save {_amount(saving)} {currency}"
+        advice.update(action="wait", target_price=round(outlook.target, 2), look_again=look_again)
+        advice["reason"] = f"{reason}, with {risked}."
+    return advice
+
+
+def _amount(amount: float) -> str:
+    return f"{abs(amount):,.0f}" if amount >= 10 else f"{abs(amount):.2f}"

@@ -1,12 +1,15 @@
 """What following advice saved. Every choice in a backtest is a traveller who arrives on that day."""
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
 from wayvane_models.advice.episodes import Waits
-from wayvane_models.advice.policy import Outlook
-from wayvane_models.fares.data.cases import NEAR_LEAD, Prices
+from wayvane_models.advice.method import Outlook
+from wayvane_models.core.selection import as_losses
+from wayvane_models.fares.data.cases import NEAR_LEAD
+from wayvane_models.fares.data.keys import Prices, day_of, departure_of
 from wayvane_models.training import Row, Table
 
 
@@ -23,6 +26,15 @@ class Record(TypedDict):
 
 def paid(waits: Waits, waiting: NDArray[np.bool_]) -> Prices:
     return np.where(waiting, waits.episodes.cost_of_waiting(waiting), waits.episodes.offered)
+
+
+def losses_of(waits: Waits, method: str, waiting: NDArray[np.bool_]) -> pl.DataFrame:
+    """In the schema `LOSSES`. The travellers of one departure date gain and lose together."""
+    keys, lowest = waits.choices.keys, np.fmin(waits.episodes.offered, waits.episodes.lowest_to_come())
+    rows = {"key": keys, "days": waits.choices.ahead, "departure": departure_of(keys), "moment": day_of(keys)}
+    frame = pl.DataFrame(rows | {"error": paid(waits, waiting) - lowest}).unique(["key", "days"], maintain_order=True)
+    frame = frame.with_columns(pl.col("moment").cast(pl.Date), method=pl.lit(method), forecasts=1)
+    return as_losses(frame, case=["key", "days"], group=["departure"])
 
 
 def record_of(waits: Waits, waiting: NDArray[np.bool_]) -> Record:

@@ -1,109 +1,122 @@
-"""A policy, with the margins at which its backtest supports waiting."""
+"""Training, comparing and scoring. A traveller's error is what they paid above the lowest price on offer."""
 
-import json
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from datetime import datetime, time
 
 import numpy as np
+import polars as pl
 
-from wayvane_models.advice import report as scoring
+from wayvane_models.advice import report
 from wayvane_models.advice.episodes import Waits
-from wayvane_models.advice.policy import Outlook, Policy
-from wayvane_models.advice.report import Record
-from wayvane_models.core.selection import is_significant
-from wayvane_models.fares.data.history import FareHistory, date_of
-from wayvane_models.fares.data.keys import departure_of
-from wayvane_models.runtime.onnx_model import OnnxModel
-from wayvane_models.training import Options, Table
+from wayvane_models.advice.method import BASELINE, Method, Outlook
+from wayvane_models.advice.model import Caution, Model, Threshold
+from wayvane_models.core import driver
+from wayvane_models.core.report import as_details
+from wayvane_models.core.selection import Choice, beside_baseline, is_significant, joined_losses
+from wayvane_models.errors import TrainingError
+from wayvane_models.fares.data.history import FareHistory
+from wayvane_models.fares.data.keys import date_of, day_number, departure_of
+from wayvane_models.training import Options, Table, Trained
 
-Caution = Literal["low", "normal", "high"]
 MARGINS = np.array([0.02, 0.03, 0.045, 0.06, 0.08, 0.11, 0.15])
 MAX_PAYING_MORE: dict[Caution, float] = {"normal": 0.07, "high": 0.02}
 MAX_CHOICES, MIN_FITTED, MIN_TESTED = 150_000, 2000, 500
 TESTED_SHARE, MAX_TESTED_DAYS = 0.3, 45
 
 
-class Threshold(NamedTuple):
-    margin: float | None
-    """The share of the price that waiting must be expected to save. None: always buy."""
-    record: Record
-
-    def waits(self, saving: Any) -> Any:
-        return saving > (np.inf if self.margin is None else self.margin)
+def train(history: FareHistory, options: Options | None = None) -> Trained[Model]:
+    return driver.run(Trainer(history, options or Options()))
 
 
-@dataclass(frozen=True)
-class Adviser:
-    policy: Policy | None = None
-    """None if there was too little history."""
-    thresholds: dict[Caution, Threshold] = field(default_factory=dict)
+def compare(history: FareHistory, options: Options | None = None) -> list[Table]:
+    """Each caution beside buying at once and on the best fixed day. Empty if there is too little history."""
+    trainer = Trainer(history, options or Options())
+    trainer.backtest()
+    return trainer.tables()
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        if not (folder / "advice.json").exists():
-            return cls()
-        thresholds = json.loads((folder / "advice.json").read_text())
-        return cls(
-            Policy(OnnxModel.load(folder / "advice.onnx")),
-            {name: Threshold(**each) for name, each in thresholds.items()},
+
+def score(model: Model, history: FareHistory, since: datetime) -> pl.DataFrame:
+    """The model's `ERRORS` for travellers from a day on, at normal caution."""
+    waits = Waits.sample(history.quotes, day_number(since.date()), max(history.days, default=0), MAX_CHOICES)
+    waiting = {BASELINE: np.zeros(len(waits.choices), bool)}
+    if (name := model.choice.method) != BASELINE:
+        waiting[name] = model.thresholds[name]["normal"].waits(model.method().outlook(waits.choices).saving)
+    return beside_baseline(joined_losses(report.losses_of(waits, *each) for each in waiting.items()), model.choice)
+
+
+class Trainer:
+    subject, baseline = "Travellers", BASELINE
+    untested: str | None = None
+
+    def __init__(self, history: FareHistory, options: Options) -> None:
+        options.check(Method.all())
+        if not (days := history.days):
+            raise TrainingError("There are no fares to train on.")
+        self.history, self.options, self.notes = history, options, list[str]()
+        self.through, self.split = (
+            datetime.combine(date_of(days[-1]), time()),
+            history.day_before_last(TESTED_SHARE, MAX_TESTED_DAYS),
         )
-
-    def save(self, folder: Path) -> None:
-        if self.policy:
-            self.policy.network.save(folder / "advice.onnx")
-            (folder / "advice.json").write_text(
-                json.dumps({name: each._asdict() for name, each in self.thresholds.items()})
+        self.past = Waits.sample(history.quotes, days[0], self.split, MAX_CHOICES, options.seed)
+        self.tested = Waits.sample(history.quotes, self.split, days[-1], MAX_CHOICES, options.seed)
+        self.methods = [method for method in Method.tried(options.methods) if not method.is_baseline]
+        if (fitted := len(self.past.choices)) < MIN_FITTED or len(self.tested.choices) < MIN_TESTED:
+            self.methods = []
+            self.notes.append(
+                f"The advice needs {MIN_FITTED:,} quotes that were followed up to learn from and {MIN_TESTED} later "
+                f"ones to be tested on, and has {fitted:,} and {len(self.tested.choices):,}."
             )
 
+    def backtest(self) -> pl.DataFrame:
+        fitted = self._fitted(self.past, "Backtesting")
+        self.outlooks = {name: method.outlook(self.tested.choices) for name, method in fitted.items()}
+        self.thresholds = {name: _thresholds(self.tested, outlook) for name, outlook in self.outlooks.items()}
+        waiting = {name: self.thresholds[name]["normal"].waits(each.saving) for name, each in self.outlooks.items()}
+        waiting[BASELINE] = np.zeros(len(self.tested.choices), bool)
+        return joined_losses(report.losses_of(self.tested, *each) for each in waiting.items())
 
-def backtest(history: FareHistory, options: Options) -> tuple[Adviser, list[Table], list[str]]:
-    """The adviser as fitted on the earlier days, its report on the later ones, and notes for the user."""
-    day, days = history.day_before_last(TESTED_SHARE, MAX_TESTED_DAYS), history.days
-    past = Waits.sample(history.quotes, days[0], day, MAX_CHOICES, options.seed)
-    tested = Waits.sample(history.quotes, day, days[-1], MAX_CHOICES, options.seed)
-    if len(past.choices) < MIN_FITTED or len(tested.choices) < MIN_TESTED:
-        note = (
-            f"The advice is always to buy: it needs {MIN_FITTED:,} quotes that were followed up to learn from and "
-            f"{MIN_TESTED} later ones to be tested on, and has {len(past.choices):,} and {len(tested.choices):,}."
-        )
-        return Adviser(), [], [note]
-    options.progress("Backtesting the advice", 0)
-    policy = Policy.fit(past, options.seed)
-    outlook = policy.outlook(tested.choices)
-    thresholds: dict[Caution, Threshold] = {"low": Threshold(0, scoring.record_of(tested, outlook.saving > 0))}
-    thresholds |= {caution: _threshold(tested, outlook, most) for caution, most in MAX_PAYING_MORE.items()}
-    options.progress("Backtesting the advice", 1)
+    def refit(self, choice: Choice) -> Model:
+        days = self.history.days
+        waits = Waits.sample(self.history.quotes, days[0], days[-1], MAX_CHOICES, self.options.seed)
+        return Model(choice, self._fitted(waits, "Fitting"), self.thresholds)
 
-    title = f"Advice: {len(tested.choices):,} travellers from {date_of(day)} on"
-    records = {f"advice, {caution} caution": threshold.record for caution, threshold in thresholds.items()}
-    margin = thresholds["normal"].margin
-    tables = [
-        scoring.beside_fixed_days(title, tested, records),
-        scoring.calibration(tested, outlook, outlook.saving > (margin or MARGINS[0])),
-    ]
-    notes = [] if margin else ["By default the advice is to buy, because waiting did not clearly pay in the backtest."]
-    return Adviser(policy, thresholds), tables, notes
+    def report(self, choice: Choice) -> list[Table]:
+        tables = self.tables()
+        return tables[:1] + as_details(tables[1:])
 
+    def tables(self) -> list[Table]:
+        records = {
+            f"{name}, {caution} caution": threshold.record
+            for name, thresholds in self.thresholds.items()
+            for caution, threshold in thresholds.items()
+        }
+        title = f"Advice: {len(self.tested.choices):,} travellers from {date_of(self.split)} on"
+        tables = [report.beside_fixed_days(title, self.tested, records)] if records else []
+        for name, outlook in self.outlooks.items():
+            margin = self.thresholds[name]["normal"].margin or MARGINS[0]
+            tables.append(report.calibration(self.tested, outlook, outlook.saving > margin))
+        return tables
 
-def train(history: FareHistory, options: Options) -> tuple[Adviser, list[Table], list[str]]:
-    tried, tables, notes = backtest(history, options)
-    if tried.policy is None:
-        return tried, tables, notes
-    options.progress("Fitting the advice", 0)
-    waits = Waits.sample(history.quotes, history.days[0], history.days[-1], MAX_CHOICES, options.seed)
-    adviser = Adviser(Policy.fit(waits, options.seed), tried.thresholds)
-    options.progress("Fitting the advice", 1)
-    return adviser, tables, notes
+    def _fitted(self, waits: Waits, step: str) -> dict[str, Method]:
+        fitted = {}
+        for done, method in enumerate(self.methods):
+            self.options.progress(f"{step} the advice", done / len(self.methods))
+            fitted[method.name] = method.fit(waits, self.options.seed)
+        self.options.progress(f"{step} the advice", 1)
+        return fitted
 
 
-def _threshold(tested: Waits, outlook: Outlook, most_paying_more: float) -> Threshold:
+def _thresholds(tested: Waits, outlook: Outlook) -> dict[Caution, Threshold]:
+    cautious = {caution: _threshold(tested, outlook, most) for caution, most in MAX_PAYING_MORE.items()}
+    return {"low": Threshold(0, report.record_of(tested, outlook.saving > 0)), **cautious}
+
+
+def _threshold(tested: Waits, outlook: Outlook, max_paying_more: float) -> Threshold:
     """Of the margins at which waiting paid and few paid more, the best if losses count double."""
-    best, worth = Threshold(None, scoring.record_of(tested, np.zeros(len(tested.choices), bool))), 0.0
+    best, worth = Threshold(None, report.record_of(tested, np.zeros(len(tested.choices), bool))), 0.0
     for margin in MARGINS.tolist():
         waiting = outlook.saving > margin
-        record, gains = scoring.record_of(tested, waiting), tested.episodes.offered - scoring.paid(tested, waiting)
-        paid = record["paid_more"] <= most_paying_more and is_significant(gains, departure_of(tested.choices.keys))
+        record, gains = report.record_of(tested, waiting), tested.episodes.offered - report.paid(tested, waiting)
+        paid = record["paid_more"] <= max_paying_more and is_significant(gains, departure_of(tested.choices.keys))
         if paid and (felt := gains.sum() + gains[gains < 0].sum()) > worth:
             best, worth = Threshold(margin, record), felt
     return best

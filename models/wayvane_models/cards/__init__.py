@@ -1,20 +1,32 @@
-"""Cross-city card matrices: `train(History.of(cards, totals), Options())`, then `estimate(history, query, model)`."""
+"""Cross-city card matrices: where each city's cards are used, from older matrices and a period's totals."""
 
-from wayvane_models.cards.arrays import CardsError
-from wayvane_models.cards.data.history import History
-from wayvane_models.cards.model import METHODS, CardsModel
-from wayvane_models.cards.predict import Estimate, Query, estimate
+from wayvane_models.cards.backtest import backtest
+from wayvane_models.cards.calibration import LEVELS
+from wayvane_models.cards.data.history import MAX_CITIES, History
+from wayvane_models.cards.data.periods import Periods
+from wayvane_models.cards.method import Method
+from wayvane_models.cards.model import Model
+from wayvane_models.cards.plot import plot
+from wayvane_models.cards.predict import Estimate, Query, estimate, predict
 from wayvane_models.cards.training import compare, score, train
 
+METHODS, SETTINGS = tuple(Method.all()), ()
+
 __all__ = [
+    "LEVELS",
+    "MAX_CITIES",
     "METHODS",
-    "CardsError",
-    "CardsModel",
+    "SETTINGS",
     "Estimate",
     "History",
+    "Model",
+    "Periods",
     "Query",
+    "backtest",
     "compare",
     "estimate",
+    "plot",
+    "predict",
     "score",
     "train",
 ]

@@ -1,6 +1,5 @@
-"""What the modules of this package share."""
+"""Small operations on matrices."""
 
-from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -13,14 +12,6 @@ F = TypeVar("F", np.float32, np.float64)
 
 SIDES = ("issued", "spent")
 NAMES_SHOWN = 10
-
-
-class CardsError(ValueError):
-    """The matrix cannot be estimated as asked; the message says why."""
-
-    def __init__(self, message: str, cities: Iterable[str] = ()) -> None:
-        super().__init__(message)
-        self.cities = list(cities)
 
 
 def listed(cities: list[str]) -> str:

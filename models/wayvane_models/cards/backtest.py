@@ -1,128 +1,52 @@
-"""Estimating each recent matrix from older ones, as if only its totals had been known."""
+"""Cross-validation for a notebook."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import date
-from typing import Self
 
 import numpy as np
+import polars as pl
 
-from wayvane_models.cards.arrays import CardsError, Floats, Mask
-from wayvane_models.cards.calibration import Errors
 from wayvane_models.cards.data.history import History
-from wayvane_models.cards.methods.kriging import Kriging
-from wayvane_models.cards.model import CARRY_FORWARD, GIVEN, KRIGING, CardsModel
-from wayvane_models.cards.predict import Estimate, Query, estimate
-from wayvane_models.training import Progress
-
-TARGETS = 24
-AGES = (1, 2, 3, 6)
-REFIT_EVERY = 10
-SAMPLED_CELLS = 2000
-CALIBRATION_PERIODS = 12
+from wayvane_models.cards.model import BASELINE, GIVEN, Model
+from wayvane_models.cards.predict import predict
+from wayvane_models.cards.training import train
+from wayvane_models.cards.trials import query_for
+from wayvane_models.core.backtest import FOLDS, Backtest, cross_validate
+from wayvane_models.core.frames import When, as_day
+from wayvane_models.errors import InputError
+from wayvane_models.training import Options
 
 
-@dataclass(frozen=True)
-class Trial:
-    period: date
-    age: int
-    method: str
-    given: str
-    issuers: int
-    errors: dict[str, tuple[float, float]]
-    """The absolute error and the actual volume: of the cross-city cells, the local ones, and `spent`."""
-    estimates: Floats
-    actual: Floats
-    local: Mask
-    """These three describe a sample of the cells."""
-    inside: Mask
-    """Whether each lay in its 80% range."""
+def backtest(
+    history: History,
+    options: Options | None = None,
+    *,
+    horizon: int = 1,
+    cutoffs: Sequence[When] = (),
+    refit: bool = False,
+    given: str = "both",
+) -> Backtest:
+    """Estimates the cross-city cells of the `horizon` periods after each cut-off, from the matrices up to it.
 
-    @classmethod
-    def of(cls, found: Estimate, actual: Floats, method: str, given: str, model: CardsModel) -> Self:
-        known = ~np.isnan(actual)
-        cells, truth, local = found.transactions * known, np.nan_to_num(actual), np.eye(len(actual), dtype=bool)
-        pairs = {"cross-city": (cells[~local], truth[~local]), "local": (cells[local], truth[local])}
-        pairs["spent"] = cells.sum(axis=0), truth.sum(axis=0)
-        errors = {part: (float(np.abs(ours - real).sum()), float(real.sum())) for part, (ours, real) in pairs.items()}
-        sample = np.flatnonzero(known & (cells > 0) & ~found.guessed & ~found.guessed[:, None])
-        sample = np.random.default_rng(found.period.toordinal()).choice(sample, min(len(sample), SAMPLED_CELLS), False)
-        low, high = found.ranges(model)
-        sampled = (
-            cells.take(sample),
-            truth.take(sample),
-            local.take(sample),
-            ((low <= truth) & (truth <= high)).take(sample),
-        )
-        return cls(found.period, found.age, method, given, int(known[:, 0].sum()), errors, *sampled)
+    `given` says which of a period's totals are known: `both`, `issued` or `neither`.
+    """
+    if given not in GIVEN:
+        raise InputError(f"given must be one of {', '.join(GIVEN)}, not {given!r}.")
+    periods, stored = history.periods, history.matrix_periods
 
+    def fit(cutoff: date) -> Model:
+        return train(history.through(periods.number(cutoff), periods.number(cutoff)), options).model
 
-def backtest(history: History, methods: Sequence[str], progress: Progress) -> list[Trial]:
-    """The variograms and the ranges are fitted anew every so often, to what was known by then."""
-    trials: list[Trial] = []
-    origins = origins_of(history)
-    for number, (latest, targets) in enumerate(origins.items()):
-        progress("Backtesting", number / len(origins))
-        if number % REFIT_EVERY == 0:
-            known = [trial for trial in trials if trial.period <= history.periods.start(latest)]
-            model = fit(history.through(latest, latest), known)
-        for target in targets:
-            trials += trials_of(history, latest, target, model, methods, GIVEN)
-    progress("Backtesting", 1)
-    return trials
+    def fold(model: Model, cutoff: date, method: str | None) -> pl.DataFrame:
+        latest, tables = periods.number(cutoff), []
+        for target in stored[(stored > latest) & (stored <= latest + horizon)].tolist():
+            found = predict(model, history.through(latest, target - 1), query_for(history, target, given), method)
+            actual = pl.Series(np.ravel(history.matrix_of(target, found.cities)), nan_to_null=True)
+            table = found.table().with_columns(actual=actual).filter(pl.col("issuer") != pl.col("city"))
+            tables.append(table.with_columns(error=(pl.col("transactions") - pl.col("actual")).abs()))
+        return pl.concat(tables) if tables else pl.DataFrame(schema={"error": pl.Float64})
 
-
-def origins_of(history: History) -> dict[int, list[int]]:
-    """For each matrix that stands as the latest, the later ones that are estimated from it."""
-    periods, origins = history.matrix_periods.tolist(), defaultdict(list)
-    for place in range(max(len(periods) - TARGETS, 1), len(periods)):
-        for back in (back for back in AGES if back <= place):
-            origins[periods[place - back]].append(periods[place])
-    return dict(sorted(origins.items()))
-
-
-def trials_of(
-    history: History, latest: int, target: int, model: CardsModel, methods: Sequence[str], givens: Sequence[str]
-) -> Iterator[Trial]:
-    """A method that cannot meet the totals is scored by carrying forward, so that all are scored on the same cells."""
-    past, matrix = history.through(latest, target - 1), history.cube[np.searchsorted(history.matrix_periods, target)]
-    sums = history.totals[:, np.searchsorted(history.total_periods, target)].tolist()
-    issued, spent = (
-        {city: total for city, total in zip(history.cities, side, strict=True) if total >= 0} for side in sums
-    )
-    for given in givens:
-        query = Query(
-            history.periods.start(target), issued if given != "neither" else {}, spent if given == "both" else {}
-        )
-        found: dict[str, Estimate] = {}
-        for method in dict.fromkeys((CARRY_FORWARD, *methods)):
-            with suppress(CardsError):
-                found[method] = estimate(past, query, model, method)
-        for method in methods if CARRY_FORWARD in found else ():
-            each = found.get(method, found[CARRY_FORWARD])
-            places = np.searchsorted(np.array(history.cities, object), each.cities)
-            yield Trial.of(each, matrix[np.ix_(places, places)], method, given, model)
-
-
-def fit(history: History, trials: Sequence[Trial], method: str = KRIGING) -> CardsModel:
-    try:
-        matrices = history.matrices()
-    except CardsError:
-        return CardsModel(method)
-    groups: dict[str, dict[int, list[Trial]]] = defaultdict(lambda: defaultdict(list))
-    for trial in trials:
-        groups[f"{trial.method} {trial.given}"][trial.age].append(trial)
-    errors = {
-        key: [(age, found) for age, some in by_age.items() if (found := _errors(some, matrices.log_offset))]
-        for key, by_age in groups.items()
-    }
-    unknown = np.full((2, len(matrices.cities)), np.nan)
-    return CardsModel(method, Kriging(history, int(history.total_periods[-1]) + 1, unknown).fit(), errors)
-
-
-def _errors(trials: Sequence[Trial], log_offset: float) -> Errors | None:
-    trials = trials[-CALIBRATION_PERIODS:]
-    estimates, actual = (np.concatenate(each) for each in zip(*((t.estimates, t.actual) for t in trials), strict=True))
-    return Errors.fit(estimates, actual, np.concatenate([trial.local for trial in trials]), log_offset)
+    days = [as_day(each, "A cut-off") for each in cutoffs]
+    days = days or [periods.start(period) for period in stored[::-horizon][1 : FOLDS + 1].tolist()]
+    methods = [BASELINE, *(options.methods if options else ())]
+    return cross_validate(days, fit, fold, methods, refit=refit, as_pandas=history.is_pandas)

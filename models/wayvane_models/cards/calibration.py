@@ -10,7 +10,9 @@ from wayvane_models.cards.arrays import Floats, Mask
 
 LEVELS = (50, 80, 90, 95, 99)
 SIZE_GROUPS = (0, 0.2, 0.4, 0.6, 0.8, 0.95, 1)
+"""Quantiles of the cells' sizes, between which errors are pooled."""
 MAX_ERROR = 5.0
+"""As a log ratio. A wider range says nothing more."""
 GUESS_ERRORS = (0.6, 1.2, 1.6, 2.0, 3.0)
 """Of a new city's cells, at `LEVELS`."""
 

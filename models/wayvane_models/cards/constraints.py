@@ -5,10 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from wayvane_models.cards.arrays import SIDES, CardsError, Floats, Indices, divided, listed
+from wayvane_models.cards.arrays import SIDES, Floats, Indices, divided, listed
 from wayvane_models.cards.balancing import balance, bottleneck, residual
+from wayvane_models.errors import InputError
 
 CONVERGED = 1e-8
+"""The largest relative miss at which a total counts as met."""
+MOST_OF_THE_GAP = 0.8
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,10 @@ class Constraints:
         gap = abs(sums[0] - sums[1]) / sums.max()
         if gap > max(tolerance, CONVERGED):
             suspects = self._suspects(expected, lead, sums[other] - sums[lead])
-            raise CardsError(
+            raise InputError(
                 f"`issued` adds up to {sums[0]:,.10g} and `spent` to {sums[1]:,.10g}: {gap:.1%} apart, and at most "
                 f"{100 * tolerance:g}% is reconciled. Furthest from the usual pattern: {listed(suspects)}.",
-                suspects,
+                cities=suspects,
             )
         totals, factor = self.totals.copy(), float(divided(sums[lead], sums[other]))
         totals[other] = np.nan_to_num(totals[other]) * factor
@@ -63,7 +66,7 @@ class Constraints:
             if found := bottleneck(seed.T, left[1], left[0], fitted.column_factors):
                 raise self._refusal(1, left, *found)
             if not np.isfinite(fitted.matrix).all():
-                raise CardsError("The totals are too far from the pattern of the known matrix to be met.")
+                raise InputError("The totals are too far from the pattern of the known matrix to be met.")
         return fitted.matrix + known
 
     def _left_by(self, known: Floats) -> Floats:
@@ -71,7 +74,7 @@ class Constraints:
         left[np.abs(left) <= 1e-12 * self.totals] = 0
         for side, name in enumerate(SIDES):
             if over := self._named(np.flatnonzero(left[side] < 0)):
-                raise CardsError(f"The known cells add up to more than `{name}` for {listed(over)}.", over)
+                raise InputError(f"The known cells add up to more than `{name}` for {listed(over)}.", cities=over)
         return left
 
     def _suspects(self, expected: Floats, lead: int, gap: float) -> list[str]:
@@ -80,15 +83,15 @@ class Constraints:
         usual = divided(self.totals[lead], oriented.sum(axis=1)) @ oriented
         departures = np.nan_to_num(self.totals[1 - lead] - usual) / gap
         order = np.argsort(-departures)
-        return self._named(order[: 1 + int(np.argmax(np.cumsum(departures[order]) >= 0.8))])
+        return self._named(order[: 1 + int(np.argmax(np.cumsum(departures[order]) >= MOST_OF_THE_GAP))])
 
-    def _refusal(self, side: int, left: Floats, needy: Indices, open_to: Indices) -> CardsError:
+    def _refusal(self, side: int, left: Floats, needy: Indices, open_to: Indices) -> InputError:
         names, others = self._named(needy), self._named(open_to)
         room = f"only {listed(others)}, with `{SIDES[1 - side]}` of {left[1 - side, open_to].sum():,.10g}"
-        return CardsError(
+        return InputError(
             f"No matrix fits: `{SIDES[side]}` leaves {left[side, needy].sum():,.10g} to place for {listed(names)}, "
             f"but the cells that are neither known nor empty so far reach {room if others else 'no city with room'}.",
-            dict.fromkeys(names + others),
+            cities=list(dict.fromkeys(names + others)),
         )
 
     def _named(self, places: Indices) -> list[str]:

@@ -5,9 +5,11 @@ from itertools import groupby
 
 import numpy as np
 
-from wayvane_models.cards.backtest import Trial
-from wayvane_models.cards.model import BASELINE, GIVEN, METHODS
-from wayvane_models.training import Row, Table, share
+from wayvane_models.cards.method import Method
+from wayvane_models.cards.model import BASELINE, GIVEN
+from wayvane_models.cards.trials import Trial
+from wayvane_models.core.report import share
+from wayvane_models.training import Row, Table
 
 TITLES = {"both": "With both sets of totals", "issued": "With only `issued`", "neither": "With no totals"}
 
@@ -16,7 +18,7 @@ def tables(trials: Sequence[Trial]) -> list[Table]:
     found = []
     for given in reversed(GIVEN):
         some = [trial for trial in trials if trial.given == given]
-        some.sort(key=lambda trial: (trial.age, METHODS.index(trial.method)))
+        some.sort(key=lambda trial: (trial.age, list(Method.all()).index(trial.method)))
         groups = {key: list(group) for key, group in groupby(some, lambda trial: (trial.age, trial.method))}
         rows = [_row(group, groups[age, BASELINE]) for (age, _), group in groups.items()]
         found.append(Table(f"{TITLES[given]}, by the age of the latest matrix", rows))

@@ -1,63 +1,75 @@
-"""Training, comparing and scoring."""
+"""Training, comparing and scoring. Methods are judged on the cross-city cells, given both sets of totals."""
 
 from collections.abc import Iterable
 from datetime import datetime, time
 
 import polars as pl
 
-from wayvane_models.cards.arrays import CardsError
-from wayvane_models.cards.backtest import Trial, backtest, fit, origins_of, trials_of
 from wayvane_models.cards.data.history import History
-from wayvane_models.cards.model import BASELINE, CARRY_FORWARD, KRIGING, METHODS, CardsModel
+from wayvane_models.cards.method import Method
+from wayvane_models.cards.model import BASELINE, UNTESTED, Model
 from wayvane_models.cards.report import tables
-from wayvane_models.training import Options, Table, Trained, TrainingError, as_errors
-
-QUICK = (KRIGING, BASELINE, CARRY_FORWARD)
-
-
-def train(history: History, options: Options) -> Trained[CardsModel]:
-    """The method with the least cross-city error, given both sets of totals, is served."""
-    options.check_methods(METHODS)
-    methods = [method for method in METHODS if method in (*QUICK, *options.methods)]
-    trials = backtest(_checked(history), methods, options.progress)
-    winner = min(methods, key=lambda method: _errors(trials, method)["error"].sum())
-    notes = [] if trials else ["With one matrix there is no backtest, so the cells' ranges are a rule of thumb."]
-    if winner == BASELINE:
-        notes.append("ipf is served, since no other method beat it in the backtest.")
-    through = datetime.combine(history.periods.start(int(history.matrix_periods[-1])), time())
-    return Trained(fit(history, trials, winner), winner, through, _errors(trials, winner), tables(trials), notes)
+from wayvane_models.cards.trials import Trial, fit, origins_of, rolling_trials, trials_of
+from wayvane_models.core import driver
+from wayvane_models.core.selection import Choice, as_losses, beside_baseline
+from wayvane_models.errors import InputError, TrainingError
+from wayvane_models.training import Options, Table, Trained
 
 
-def compare(history: History, options: Options) -> list[Table]:
-    if len(_checked(history).cube) < 2:
+def train(history: History, options: Options | None = None) -> Trained[Model]:
+    return driver.run(Trainer(history, options or Options()))
+
+
+def compare(history: History, options: Options | None = None) -> list[Table]:
+    """Every method beside the baseline."""
+    trainer = Trainer(history, options or Options())
+    if len(history.cube) < 2:
         raise TrainingError("A backtest needs the matrices of two periods, and one is stored.")
-    return tables(backtest(history, METHODS, options.progress))
+    return tables(rolling_trials(history, list(Method.all()), trainer.options.progress))
 
 
-def score(model: CardsModel, history: History, since: datetime) -> pl.DataFrame:
-    methods, trained = list(dict.fromkeys([model.method, BASELINE])), history.periods.number(since.date())
+def score(model: Model, history: History, since: datetime) -> pl.DataFrame:
+    """The model's `ERRORS` in the periods after a moment."""
+    methods, trained = list(dict.fromkeys([model.choice.method, BASELINE])), history.periods.number(since.date())
     pairs = [
         (latest, target) for latest, targets in origins_of(history).items() for target in targets if target > trained
     ]
-    return _errors(
-        [trial for pair in pairs for trial in trials_of(history, *pair, model, methods, ["both"])], model.method
-    )
+    trials = (trial for pair in pairs for trial in trials_of(history, *pair, model, methods, ["both"]))
+    return beside_baseline(_losses(trials), model.choice)
 
 
-def _checked(history: History) -> History:
-    try:
-        history.matrices()
-    except CardsError as error:
-        raise TrainingError(str(error)) from error
-    return history
+class Trainer:
+    subject, baseline = "Matrices", BASELINE
+    untested: str | None = UNTESTED
+
+    def __init__(self, history: History, options: Options) -> None:
+        options.check(Method.all())
+        try:
+            history.matrices()
+        except InputError as error:
+            raise TrainingError(str(error)) from error
+        self.history, self.options, self.notes = history, options, list[str]()
+        self.methods = [method.name for method in Method.tried(options.methods)]
+        self.through = datetime.combine(history.periods.start(int(history.matrix_periods[-1])), time())
+
+    def backtest(self) -> pl.DataFrame:
+        self.trials = rolling_trials(self.history, self.methods, self.options.progress)
+        if not self.trials:
+            self.notes.append("With one matrix there is no backtest, so the cells' ranges are a rule of thumb.")
+        return _losses(self.trials)
+
+    def refit(self, choice: Choice) -> Model:
+        return fit(self.history, self.methods, self.trials, choice)
+
+    def report(self, choice: Choice) -> list[Table]:
+        return tables(self.trials)
 
 
-def _errors(trials: Iterable[Trial], method: str) -> pl.DataFrame:
-    both = [trial for trial in trials if trial.given == "both"]
-    ours, baseline = ([trial for trial in both if trial.method == name] for name in (method, BASELINE))
+def _losses(trials: Iterable[Trial]) -> pl.DataFrame:
     rows = [
-        (one.period, one.age, one.errors["cross-city"][0], other.errors["cross-city"][0], one.issuers)
-        for one, other in zip(ours, baseline, strict=True)
+        (trial.method, trial.period, trial.age, trial.errors["cross-city"][0], trial.issuers)
+        for trial in trials
+        if trial.given == "both"
     ]
-    names = ["moment", "age", "error", "baseline", "forecasts"]
-    return as_errors(pl.DataFrame(rows, names, orient="row"), names[:2])
+    frame = pl.DataFrame(rows, ["method", "moment", "age", "error", "forecasts"], orient="row")
+    return as_losses(frame, case=["moment", "age"], group=["moment"])

@@ -1,15 +1,33 @@
-"""Delay grades: the chances of five grades of arrival delay, from what is known at any moment.
+"""Delay grades: the chances of five grades of delay, from what is known at any moment."""
 
-history = History(flights, weather)
-model = train(history, Options()).model
-grade(model, history, flights.tail(100), timedelta(hours=2))
-"""
-
-from wayvane_models.delay.backtest import score
+from wayvane_models.delay.backtest import backtest
 from wayvane_models.delay.data.archive import Archive
+from wayvane_models.delay.data.cases import REACH
 from wayvane_models.delay.data.history import History
-from wayvane_models.delay.model import METHODS, DelayModel
-from wayvane_models.delay.predict import grade
-from wayvane_models.delay.training import compare, train
+from wayvane_models.delay.method import Method
+from wayvane_models.delay.model import Model
+from wayvane_models.delay.plot import plot
+from wayvane_models.delay.predict import Query, grade, predict, predict_table, warm_up
+from wayvane_models.delay.settings import SETTINGS
+from wayvane_models.delay.training import compare, score, train
 
-__all__ = ["METHODS", "Archive", "DelayModel", "History", "compare", "grade", "score", "train"]
+METHODS = tuple(Method.all())
+
+__all__ = [
+    "METHODS",
+    "REACH",
+    "SETTINGS",
+    "Archive",
+    "History",
+    "Model",
+    "Query",
+    "backtest",
+    "compare",
+    "grade",
+    "plot",
+    "predict",
+    "predict_table",
+    "score",
+    "train",
+    "warm_up",
+]

@@ -1,24 +1,25 @@
 """The chance that a flight is cancelled, which every learned method shares."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+from wayvane_models.core.features import Features, Names
 from wayvane_models.delay.curves import sigmoid
 from wayvane_models.delay.data.samples import Sample
 from wayvane_models.delay.data.units import Floats
-from wayvane_models.delay.features.describe import Features, Names
 from wayvane_models.delay.network import Network
 
 NOISE = 0.8
+"""On every input: cancellations come in a few storms, which are easily learned by heart."""
 BLIND_TO = ("aircraft.", "departure.")
 """History lacks the aircraft of cancelled flights, and never shows them overdue. Neither may pass for a sign."""
 
 
 @dataclass(frozen=True)
 class Cancellations:
-    names: Names
+    features: Names
     network: Network
 
     @classmethod
@@ -28,9 +29,5 @@ class Cancellations:
         cancelled = sample.cases.flights.cancelled[:, None].astype(np.float32)
         return cls(names, Network.fit(sample.features.table(names), cancelled, (8,), np.full(len(names), NOISE), seed))
 
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(tuple(saved["names"]), Network.from_json(saved["network"]))
-
     def chances(self, features: Features) -> Floats:
-        return sigmoid(self.network.predict(features.table(self.names))[:, 0])
+        return sigmoid(self.network.predict(features.table(self.features))[:, 0])

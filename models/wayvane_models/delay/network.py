@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Network:
     def fit(cls, features: Floats, targets: Floats, hidden: tuple[int, ...], noise: Floats, seed: int) -> Self:
         """Learn the log-odds of each column of targets, by AdamW.
 
-        One day's flights share most of their features, so there are far fewer lessons than rows.
+        One day's flights share most of their features, so there are far fewer independent cases than rows.
         Noise, of a size for each input, keeps the network from learning those days by heart.
         """
         random = np.random.default_rng(seed)
@@ -45,11 +45,6 @@ class Network:
         network = cls(centre, scale, weights, biases)
         network._descend(network._inputs(features), targets, noise, random)
         return network
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> Self:
-        layers = ([np.array(layer, np.float32) for layer in saved[name]] for name in ("weights", "biases"))
-        return cls(np.array(saved["centre"], np.float32), np.array(saved["scale"], np.float32), *layers)
 
     def predict(self, features: Floats) -> Floats:
         return self._layers(self._inputs(features))[-1]

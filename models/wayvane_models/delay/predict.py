@@ -1,152 +1,137 @@
-"""From the flights that someone asks about to their grades."""
+"""Grades of flights: as plain data for a few, and as a table for many."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime, timedelta
+from types import SimpleNamespace
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 
-from wayvane_models.core.frames import Frame, as_polars
-from wayvane_models.delay.data.cases import DAY_STAGE_LEAD, VIEW, Cases, look
-from wayvane_models.delay.data.feed import Feed
-from wayvane_models.delay.data.flights import AIRCRAFT_NOTICE, Flights, records_of_frame
-from wayvane_models.delay.data.history import STORED, History
-from wayvane_models.delay.data.units import Ints, Mask, Record, RecordArray, Records, to_minutes
-from wayvane_models.delay.forecasts import GRADES, bits
-from wayvane_models.delay.model import DelayModel
-from wayvane_models.runtime.compiled import compilable, compiled
+from wayvane_models.core.frames import Frame, When, as_moment, given_back, is_pandas
+from wayvane_models.delay import remarks
+from wayvane_models.delay.data.flights import CLOCKS, as_flights, records_of_frame, records_of_objects
+from wayvane_models.delay.data.history import History
+from wayvane_models.delay.data.units import Ints, to_minutes
+from wayvane_models.delay.grades import STATUSES, Grades
+from wayvane_models.delay.method import BASELINE
+from wayvane_models.delay.model import Model
+from wayvane_models.delay.reasons import reasons
+from wayvane_models.errors import InputError, NotInHistory
 
-STATUSES = ("scheduled", "departed", "landed", "diverted", "cancelled")
-SCHEDULED, DEPARTED, LANDED, DIVERTED, CANCELLED = range(len(STATUSES))
-CAVEATS = (
-    *STATUSES[LANDED:],
-    *("feed stopped", "no news", "lost", "aircraft too early", "pushback too late", "unlisted", "fell back"),
-)
-SHOWN = {
-    "grade": "i8",
-    **{f"probability_{grade}": "f8" for grade in range(GRADES)},
-    **dict.fromkeys(("late_probability", "cancellation_probability"), "f8"),
-    **dict.fromkeys(("median_delay", "p90_delay", "status"), "i8"),
-    "actual_delay": "f8",
-    "lead_minutes": "i8",
-    "feed_stopped": "?",
-}
-GRADE = np.dtype([*SHOWN.items(), ("fell_back", "?"), ("information", "i8"), ("caveats", "i8")], align=True)
-"""The last two have a bit for each of `INFORMATION` and of `CAVEATS`."""
-WORTH_SORTING = 100
+SCHEDULE = ("origin", "destination", *CLOCKS)
+NO_SCHEDULE = f"This flight is not in the history, or has several legs there. Give its {', '.join(SCHEDULE)}."
 
 
-@dataclass(frozen=True)
-class Grades:
-    rows: Ints
-    """Which of the flights asked are graded here. The others lack a schedule, and fit no single stored leg."""
-    cases: Cases
-    records: Records
-    """Of `GRADE`."""
+class Query(Protocol):
+    """One flight. What is None is taken from the history."""
 
-    @classmethod
-    def of(
-        cls, model: DelayModel, history: History, asked: Records, when: Ints, is_lead: Mask, method: str | None = None
-    ) -> Self:
-        """`when` is a moment or, where `is_lead`, a number of minutes before the scheduled departure."""
-        completed, outcomes = history.complete(asked)
-        rows = outcomes.nonzero()[0]
-        if len(rows) >= WORTH_SORTING:  # flights that are near in time read the same parts of the history
-            rows = rows[np.lexsort((completed["sched_dep"][rows], completed["flight_date"][rows]))]
-        flights, views, grades = Flights.of(completed.take(rows)), np.empty(len(rows), VIEW), np.empty(len(rows), GRADE)
-        _situate(history.feed, asked, outcomes, when, is_lead, rows, flights.records, views, grades)
-        cases = Cases(flights, RecordArray(views))
-        _show(model.forecast(history, cases, method).records, grades)
-        return cls(rows, cases, grades)
-
-    def table(self) -> pl.DataFrame:
-        table = pl.DataFrame({name: self.records[name] for name in SHOWN}, nan_to_null=True)
-        return table.with_columns(status=pl.Series(STATUSES).gather(self.records["status"]))
+    flight_date: date
+    carrier: str
+    flight_number: str
+    origin: str | None
+    destination: str | None
+    sched_dep: str | None
+    sched_arr: str | None
+    tail_number: str | None
+    dep_delay: float | None
+    as_of: datetime | None
+    lead_minutes: int | None
+    explain: bool
 
 
-def grade(
-    model: DelayModel, history: History, flights: Frame, when: datetime | timedelta, method: str | None = None
-) -> pl.DataFrame:
+def grade(model: Model, history: History, flights: Frame, when: When | timedelta, method: str | None = None) -> Frame:
     """A row for each flight, as of a moment or a time before its departure. It is null if the flight is not known."""
-    is_lead = np.full(len(flights), isinstance(when, timedelta))
-    minutes = when // timedelta(minutes=1) if isinstance(when, timedelta) else to_minutes(when)
-    asked = records_of_frame(as_polars(flights))
-    grades = Grades.of(model, history, asked, np.full(len(flights), minutes), is_lead, method)
-    each = pl.selectors.starts_with("probability_")
-    graded = grades.table().select(
-        "grade", pl.concat_arr(each).alias("probabilities"), ~each - pl.selectors.by_name("grade")
+    lead = when // timedelta(minutes=1) if isinstance(when, timedelta) else None
+    now = datetime.now(UTC) if isinstance(when, timedelta) else as_moment(when, "when")
+    asked = as_flights(flights).with_columns(lead_minutes=pl.lit(lead, pl.Int64), as_of=None)
+    graded, each = predict_table(model, history, asked, now, method), pl.selectors.starts_with("probability_")
+    graded = graded.select("grade", pl.concat_arr(each).alias("probabilities"), ~each - pl.selectors.by_name("grade"))
+    table = pl.DataFrame({"row": np.arange(len(asked))}).join(graded, on="row", how="left", maintain_order="left")
+    table = table.with_columns(
+        warnings=pl.when(pl.col("grade").is_null()).then(pl.lit(NO_SCHEDULE)).otherwise("warnings")
     )
-    rows = pl.DataFrame({"row": np.arange(len(flights))})
-    return rows.join(graded.with_columns(row=grades.rows), on="row", how="left", maintain_order="left").drop("row")
+    return given_back(table.drop("row"), is_pandas(flights))
 
 
-@compiled
-def _situate(
-    feed: Feed,
-    asked: Records,
-    outcomes: Ints,
-    when: Ints,
-    is_lead: Mask,
-    rows: Ints,
-    flights: Records,
-    views: Records,
-    grades: Records,
-) -> None:
-    """Fills in the views, and all of the grades that needs no model."""
-    for case, row in enumerate(rows):
-        flight, view, grade = flights[case], views[case], grades[case]
-        as_of = flight.due - when[row] if is_lead[row] else when[row]
-        over = flight.settled <= as_of
-        # A flight that is over gets the last forecast before it left, so that no outcome passes for a forecast.
-        look(feed, flight, min(flight.due, flight.left) - 1 if over else as_of, outcomes[row] == STORED, view)
-        ending = CANCELLED if flight.cancelled else LANDED if flight.landed <= as_of else DIVERTED
-        grade.status = ending if over else DEPARTED if flight.left <= as_of else SCHEDULED
-        grade.actual_delay = _rounded(flight.arr_delay, 100) if grade.status == LANDED else np.nan
-        grade.lead_minutes, grade.feed_stopped = flight.due - view.moment, view.stopped
-        grade.caveats = _caveats(asked[row], flight, view, grade.status, as_of)
-
-
-@compilable
-def _caveats(asked: Record, flight: Record, view: Record, status: int, as_of: int) -> int:
-    """In the order of `CAVEATS`."""
-    expected = flight.due if status == SCHEDULED else flight.left + flight.block
-    return bits(
-        (
-            status == LANDED,
-            status == DIVERTED,
-            status == CANCELLED,
-            view.stopped,
-            flight.due - view.moment <= DAY_STAGE_LEAD and not view.live and not view.stopped,
-            status < LANDED and as_of > expected and not view.watched,
-            asked.tail_number != 0 and as_of < flight.due - AIRCRAFT_NOTICE,
-            not np.isnan(asked.dep_delay) and status == SCHEDULED,
-            flight.unlisted,
-        )
+def predict_table(
+    model: Model, history: History, asked: pl.DataFrame, now: datetime, method: str | None = None
+) -> pl.DataFrame:
+    """For a table with the fields of `Query`. `row` tells which flight a grade is of; unknown ones are left out."""
+    method, as_of = model.method(method).name, pl.col("as_of").cast(pl.Datetime("us", "UTC")).dt.epoch("s") // 60
+    when = asked.select(when=pl.coalesce(pl.col("lead_minutes").cast(pl.Int64), as_of, to_minutes(now)))["when"]
+    is_lead = asked["lead_minutes"].is_not_null().to_numpy()
+    grades = Grades.of(model, history, records_of_frame(asked), when.to_numpy(writable=True), is_lead, method)
+    records, untested = grades.records, tuple(model.choice.warnings(method))
+    return grades.table().select(
+        pl.Series("row", grades.rows),
+        "grade",
+        pl.Series("label", model.labels).gather(records["grade"]),
+        pl.exclude("grade"),
+        information=_spelled(remarks.information, records["information"]),
+        method=pl.Series([method, BASELINE]).gather(records["fell_back"].astype(int)),
+        warnings=_spelled(lambda bits: remarks.warnings(bits, untested), records["caveats"]),
     )
 
 
-@compiled
-def _show(forecasts: Records, grades: Records) -> None:
-    for case, forecast in enumerate(forecasts):
-        grade, chances = grades[case], forecast.probabilities
-        grade.grade = 0
-        for number in range(GRADES):
-            grade.grade = number if chances[number] > chances[grade.grade] else grade.grade
-        grade.probability_0, grade.probability_1 = _shown(chances[0]), _shown(chances[1])
-        grade.probability_2, grade.probability_3 = _shown(chances[2]), _shown(chances[3])
-        grade.probability_4, grade.late_probability = _shown(chances[4]), _shown(forecast.late)
-        grade.cancellation_probability = _shown(forecast.cancellation)
-        grade.median_delay, grade.p90_delay = forecast.median, forecast.p90
-        grade.information, grade.fell_back = forecast.information, forecast.fell_back
-        grade.caveats |= forecast.fell_back << len(CAVEATS) - 1
+def predict(
+    model: Model, history: History, queries: Sequence[Query], now: datetime, method: str | None = None
+) -> list[dict[str, Any] | InputError]:
+    """Each query's answer, or why there is none."""
+    method, minute = model.method(method).name, to_minutes(now)
+    asked, is_lead = records_of_objects(queries), np.array([q.lead_minutes is not None for q in queries])
+    when = [to_minutes(q.as_of) if q.as_of else minute if q.lead_minutes is None else q.lead_minutes for q in queries]
+    grades, untested = Grades.of(model, history, asked, np.array(when), is_lead, method), model.choice.warnings(method)
+    rows, shared = grades.rows.tolist(), (model.labels, method, tuple(untested))
+    answers = {row: _answer(grade, *shared) for row, grade in zip(rows, grades.records.tolist(), strict=True)}
+    if curious := [place for place, row in enumerate(rows) if queries[row].explain]:
+        for place, found in zip(curious, reasons(model, history, grades.cases[np.array(curious)], method), strict=True):
+            answers[rows[place]]["reasons"] = found
+    return [answers.get(row) or _refusal(query, history) for row, query in enumerate(queries)]
 
 
-@compilable
-def _shown(chance: float) -> float:
-    return _rounded(chance, 100_000)
+def warm_up(model: Model, history: History) -> None:
+    """Makes a forecast that nobody needs, to load the compiled code."""
+    flight = {"flight_date": date(2000, 1, 1), "carrier": "ZZ", "flight_number": "1", "explain": True}
+    schedule = dict(zip(SCHEDULE, ("JFK", "LAX", "12:00", "15:00"), strict=True))
+    query: Any = SimpleNamespace(**dict.fromkeys(Query.__annotations__) | flight | schedule)
+    predict(model, history, [query], datetime(1999, 1, 1))
 
 
-@compilable
-def _rounded(value: Any, parts: int) -> float:
-    return np.rint(np.float64(value) * parts) / parts
+def _answer(record: tuple[Any, ...], labels: list[str], method: str, untested: tuple[str, ...]) -> dict[str, Any]:
+    grade, *chances, late, cancellation, median, p90, status, actual, lead, stopped, fell_back, used, caveats = record
+    return {
+        "grade": grade,
+        "label": labels[grade],
+        "labels": labels,
+        "probabilities": chances,
+        "late_probability": late,
+        "cancellation_probability": cancellation,
+        "median_delay": median,
+        "p90_delay": p90,
+        "status": STATUSES[status],
+        "actual_delay": None if actual != actual else actual,
+        "lead_minutes": lead,
+        "feed_stopped": stopped,
+        "information": remarks.information(used),
+        "reasons": None,
+        "method": BASELINE if fell_back else method,
+        "warnings": remarks.warnings(caveats, untested),
+    }
+
+
+def _refusal(query: Query, history: History) -> InputError:
+    """Why the flight has no schedule."""
+    name = f"{query.carrier} {query.flight_number} on {query.flight_date}"
+    if len(legs := history.described(history.legs(records_of_objects([query])))) > 1:
+        rows = legs.select("origin", "destination", "sched_dep").to_dicts()
+        listed = ", ".join("{origin} to {destination} at {sched_dep}".format(**leg) for leg in rows)
+        picks = "origin" if legs["origin"].is_unique().all() else "origin` and `destination"
+        return InputError(f"{name} has {len(legs)} legs: {listed}. Give `{picks}` to pick one.", legs=rows)
+    ends = "".join(f" {word} {end}" for word, end in (("from", query.origin), ("to", query.destination)) if end)
+    missing = ", ".join(field for field in SCHEDULE if getattr(query, field) is None)
+    return NotInHistory(f"{name}{ends} is not stored. Import it, or add its {missing} to the request.")
+
+
+def _spelled(texts: Callable[[int], tuple[str, ...]], bits: Ints) -> pl.Series:
+    return pl.Series([" ".join(texts(each)) or None for each in range(bits.max(initial=0) + 1)], dtype=pl.String)[bits]

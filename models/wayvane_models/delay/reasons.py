@@ -8,11 +8,11 @@ from typing import TypedDict
 
 import numpy as np
 
+from wayvane_models.core.features import Features
 from wayvane_models.delay.data.cases import Cases
 from wayvane_models.delay.data.flights import LATE
 from wayvane_models.delay.data.history import History
-from wayvane_models.delay.features.describe import Features
-from wayvane_models.delay.model import DelayModel
+from wayvane_models.delay.model import Model
 
 MAX_REASONS, MIN_EFFECT = 4, 0.005
 
@@ -49,7 +49,7 @@ class Reason(TypedDict):
     text: str
 
 
-def reasons(model: DelayModel, history: History, cases: Cases, method: str) -> list[list[Reason]]:
+def reasons(model: Model, history: History, cases: Cases, method: str) -> list[list[Reason]]:
     found: list[list[Reason]] = [[] for _ in range(len(cases))]
     for stage, rows, batch in cases.batches():
         if not model.covers(method, stage):
@@ -60,7 +60,7 @@ def reasons(model: DelayModel, history: History, cases: Cases, method: str) -> l
         left_out = np.array([*WORDS, ""])[:, None, None] == topics
         typical = np.array([model.typical[stage][name] for name in features.names], np.float32)
         varied = Features(features.names, np.where(left_out, typical, features.matrix).reshape(-1, len(topics)))
-        late = model.learners[method].curves(stage, varied).chances(np.array([LATE])).reshape(-1, len(rows))
+        late = model.methods[method].curves(stage, varied).chances(np.array([LATE])).reshape(-1, len(rows))
         for case, (row, effects) in enumerate(zip(rows, (late[-1] - late[:-1]).T.tolist(), strict=True)):
             facts = {name: float(features[name][case]) for name in FACTS if name in features.names}
             strongest = sorted(zip(WORDS, effects, strict=True), key=lambda pair: -abs(pair[1]))[:MAX_REASONS]

@@ -7,9 +7,11 @@ import numpy as np
 
 from wayvane_models.delay.data.units import DAY, Floats, Ints
 from wayvane_models.delay.metrics import ranked_probability_score
-from wayvane_models.training import Options, TrainingError
+from wayvane_models.errors import TrainingError
+from wayvane_models.training import Options
 
 DEFAULTS = {"cuts": "15,60,120,240", "fitness": "rps", "population": "10", "iterations": "20", "sample": "1"}
+SETTINGS = tuple(DEFAULTS)
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,7 @@ class Settings:
 
     @classmethod
     def of(cls, options: Options) -> Self:
-        given = DEFAULTS | dict(options.settings)
-        if unknown := sorted(given.keys() - DEFAULTS.keys()):
-            raise TrainingError(f"There is no setting {unknown[0]!r}. The settings are: {', '.join(DEFAULTS)}.")
+        given = DEFAULTS | {name: _text(value) for name, value in options.settings.items()}
         cuts = np.array([_whole("cuts", cut, 1, DAY) for cut in given["cuts"].split(",")])
         if len(cuts) != 4 or (np.diff(cuts) <= 0).any():
             raise TrainingError(f"cuts must be four rising numbers of minutes, such as {DEFAULTS['cuts']}.")
@@ -41,6 +41,10 @@ class Settings:
         if self.fitness == "accuracy":
             return float((probabilities.argmax(axis=1) != grades).mean())
         return float(ranked_probability_score(probabilities, grades).mean())
+
+
+def _text(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _whole(name: str, text: str, lowest: int, highest: int) -> int:

@@ -1,10 +1,15 @@
-"""Fit on the earlier flights, judge on the later ones, and fit again on all."""
+"""Training, comparing and scoring: fit on the earlier flights, judge on the later ones, and fit again on all."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 
-from wayvane_models.delay.backtest import Trial, errors, report, trials_of
+import polars as pl
+
+from wayvane_models.core import driver
+from wayvane_models.core.report import as_details
+from wayvane_models.core.selection import Choice, beside_baseline, choose
 from wayvane_models.delay.cancellations import Cancellations
 from wayvane_models.delay.data.archive import Archive, as_archive
 from wayvane_models.delay.data.cases import Stage
@@ -12,15 +17,17 @@ from wayvane_models.delay.data.counts import FOLDS, FlightCounts
 from wayvane_models.delay.data.history import History
 from wayvane_models.delay.data.samples import SIZES, VIEWS, Sample
 from wayvane_models.delay.data.training_data import TrainingData
-from wayvane_models.delay.data.units import NEVER, to_datetime
-from wayvane_models.delay.methods import random_forest as forest
-from wayvane_models.delay.methods import xgboost as boosted
-from wayvane_models.delay.methods.prior import Prior
-from wayvane_models.delay.model import FOREST, METHODS, PRIOR, XGBOOST, DelayModel, Method
+from wayvane_models.delay.data.units import NEVER, to_datetime, to_minutes
+from wayvane_models.delay.method import BASELINE, Fit, Method
+from wayvane_models.delay.methods.xgboost import Xgboost
+from wayvane_models.delay.model import Model
 from wayvane_models.delay.network import medians
-from wayvane_models.delay.settings import Settings
+from wayvane_models.delay.report import tables
+from wayvane_models.delay.settings import SETTINGS, Settings
+from wayvane_models.delay.trials import losses_of, trials_of
 from wayvane_models.delay.tuner import Tuner
-from wayvane_models.training import Options, Table, Trained, TrainingError, as_details
+from wayvane_models.errors import TrainingError
+from wayvane_models.training import Options, Table, Trained
 
 MIN_ARRIVALS = 50
 MIN_CASES = 300
@@ -30,112 +37,106 @@ THIN_SAMPLE = 0.25
 HALVED = "xgboost on half the sample"
 
 
-def train(past: History | Archive, options: Options) -> Trained[DelayModel]:
-    trainer = Trainer(past, options)
-    tested, trials = trainer.backtest()
-    model = replace(trainer.fit(range(FOLDS)), default=tested.default)
-    notes = trainer.notes
-    if missing := [stage.name.lower() for stage in Stage if stage not in model.typical]:
-        notes.append(f"Too few flights to learn these stages from, at which the prior answers: {', '.join(missing)}.")
-    elif model.default == PRIOR:
-        notes.append("No method beat the prior in the backtest, so it is served. More history should change that.")
-    tables = report(trials, model.default, model.labels)
-    tables[1:] = as_details(tables[1:])
-    through = to_datetime(trainer.counts.last_news)
-    return Trained(model, model.default, through, errors(trials, model.default), tables, notes)
+def train(past: History | Archive, options: Options | None = None) -> Trained[Model]:
+    return driver.run(Trainer(past, options or Options()))
 
 
-def compare(past: History | Archive, options: Options) -> list[Table]:
-    model, trials = Trainer(past, options).backtest()
-    return report(trials, model.default, model.labels)
+def compare(past: History | Archive, options: Options | None = None) -> list[Table]:
+    """The methods that training would try, beside the baseline."""
+    trainer = Trainer(past, options or Options())
+    return trainer.report(choose(trainer.backtest(), BASELINE), in_full=True)
+
+
+def score(model: Model, past: History | Archive, since: datetime) -> pl.DataFrame:
+    """The model's `ERRORS` at the moments from this one on."""
+    archive, moment = as_archive(past), to_minutes(since)
+    arrivals = sum(counts.arrived(moment) for counts in archive.each(FlightCounts.of, moment))
+    methods = list(dict.fromkeys([BASELINE, model.choice.method]))
+    return beside_baseline(losses_of(trials_of(model, archive, moment, methods, arrivals)), model.choice)
 
 
 class Trainer:
-    """The training cases, drawn once, and whatever tuning found on the earlier of them."""
+    subject, baseline = "Flights", BASELINE
+    untested: str | None = None
 
     def __init__(self, past: History | Archive, options: Options) -> None:
+        options.check(Method.all(), SETTINGS)
         self.archive, self.options, self.settings = as_archive(past), options, Settings.of(options)
-        options.check_methods(METHODS)
         self.counts = counts = FlightCounts.joined(self.archive.each(FlightCounts.of))
         if counts.arrived() < MIN_ARRIVALS:
             raise TrainingError(f"Training needs {MIN_ARRIVALS} flights with an arr_delay, not {counts.arrived()}.")
-        self.folds = counts.folds()
+        self.folds, self.through = counts.folds(), to_datetime(counts.last_news)
         if counts.first_landed > self.folds.split:
             raise TrainingError("The flights span too short a time to test later ones against earlier ones.")
         self.shares = {stage: self.settings.sample * SIZES[stage] / VIEWS[stage] / counts.flights for stage in Stage}
-        self.data = TrainingData.joined(self._data())
-        self.tuner = Tuner(self.settings, options, self.archive.engine)
-        self.tuned: dict[Stage, boosted.BoostParams] = {}
-        self.shape: forest.ForestParams | None = None
-        self.notes: list[str] = []
+        self.data = TrainingData.joined(self._drawn())
+        self.tuner, self.notes = Tuner(self.settings, options, self.archive.engine), list[str]()
 
-    def backtest(self) -> tuple[DelayModel, list[Trial]]:
-        """The model fitted before the split, with the winner as its default, and its trials."""
+    def backtest(self) -> pl.DataFrame:
         earlier = range(FOLDS - 1)
-        tried = model = self.fit(earlier)
+        model = self.tested = self._model(earlier, Choice(BASELINE, BASELINE))
         if self.shares[Stage.HOURS] < THIN_SAMPLE:
-            halves = {stage: sample[::2] for stage, sample in self.samples(earlier).items()}
-            tried = replace(model, learners=model.learners | {HALVED: self._boosted(halves)})
+            fit = self.fit_for(earlier)
+            halved = Xgboost.fit(replace(fit, samples={stage: each[::2] for stage, each in fit.samples.items()}))
+            model = replace(model, methods=model.methods | {HALVED: halved})
         self.options.progress("Backtesting", 0)
         split = self.folds.split
-        trials = trials_of(tried, self.archive, split, list(tried.learners), self.counts.arrived(split))
+        self.trials = trials_of(model, self.archive, split, list(model.methods), self.counts.arrived(split))
         self.options.progress("Backtesting", 1)
-        loss = {method: sum(trial.errors(method).sum() for trial in trials) for method in (PRIOR, *tried.learners)}
+        losses = losses_of(self.trials)
         if min(self.shares.values()) < 1:
-            self.notes.append(self._on_sampling(loss))
-        return replace(model, default=min([PRIOR, *model.learners], key=loss.__getitem__)), trials
+            self.notes.append(self._on_sampling(dict(losses.group_by("method").agg(pl.sum("error")).rows())))
+        return losses.filter(pl.col("method") != HALVED)
 
-    def fit(self, folds: Sequence[int]) -> DelayModel:
-        seed, cuts, samples = self.options.seed, self.settings.cuts, self.samples(folds)
-        prior = Prior.of(self.data.outcomes[folds].sum(axis=0), cuts)
-        learners: dict[str, Method] = {XGBOOST: self._boosted(samples)}
-        if samples and FOREST in self.options.methods:
-            learners[FOREST] = forest.Forest.fit(samples, self._shape(samples), prior, cuts, seed)
-        cancellations = {
-            stage: Cancellations.fit(sample, seed) for stage, sample in samples.items() if stage < Stage.DEPARTED
-        }
-        typical = {stage: _medians(sample) for stage, sample in samples.items()}
-        return DelayModel(cuts, PRIOR, prior, self.data.encoding.encoding(folds), learners, cancellations, typical)
+    def refit(self, choice: Choice) -> Model:
+        model = self._model(range(FOLDS), choice)
+        if missing := ", ".join(stage.name.lower() for stage in Stage if stage not in model.typical):
+            self.notes.append(f"Too few flights to learn these stages from, at which the prior answers: {missing}.")
+        self.notes += self.tuner.notes()
+        return model
 
-    def samples(self, folds: Sequence[int]) -> dict[Stage, Sample]:
-        """Of the first so many folds, at the stages that have enough."""
-        samples = {s: x[self.folds.of(x.cases.flights) <= folds[-1]] for s, x in self.data.samples.items()}
-        samples = {s: x for s, x in samples.items() if (x.cases.flights.landed < NEVER).sum() >= MIN_CASES}
-        if schedule := samples.get(Stage.SCHEDULE):
-            flights = schedule.cases.flights
-            encoding = self.data.encoding.held_out(flights, self.folds.of(flights), folds)
-            samples[Stage.SCHEDULE] = schedule.with_features(encoding)
-        return samples
+    def report(self, choice: Choice, in_full: bool = False) -> list[Table]:
+        first, *others = tables(self.trials, choice.method, self.tested.labels) + self.tuner.report()
+        return [first, *(others if in_full else as_details(others))]
 
-    def _data(self) -> Iterator[TrainingData]:
+    def fit_for(self, folds: Sequence[int]) -> Fit:
+        """Of the first so many folds."""
+        samples = {}
+        for stage, drawn in self.data.samples.items():
+            sample = drawn[self.folds.of(drawn.cases.flights) <= folds[-1]]
+            if ((flights := sample.cases.flights).landed < NEVER).sum() < MIN_CASES:
+                continue
+            if stage == Stage.SCHEDULE:
+                sample = sample.with_features(self.data.targets.held_out(flights, self.folds.of(flights), folds))
+            samples[stage] = sample
+        outcomes = self.data.outcomes[folds].sum(axis=0)
+        return Fit(samples, outcomes, self.settings, self.options, self.archive.engine, self.tuner)
+
+    def _model(self, folds: Sequence[int], choice: Choice) -> Model:
+        fit, seed = self.fit_for(folds), self.options.seed
+        methods = [each for each in Method.tried(self.options.methods) if fit.samples or each.always_tried]
+        before_pushback = {stage: sample for stage, sample in fit.samples.items() if stage < Stage.DEPARTED}
+        return Model(
+            choice=choice,
+            methods={method.name: method.fit(fit) for method in methods},
+            cuts=self.settings.cuts,
+            encoding=self.data.targets.encoding(folds),
+            cancellations={stage: Cancellations.fit(sample, seed) for stage, sample in before_pushback.items()},
+            typical={stage: _medians(sample) for stage, sample in fit.samples.items()},
+        )
+
+    def _drawn(self) -> Iterator[TrainingData]:
         work = partial(TrainingData.of, self.shares, self.folds, self.settings.cuts, self.options.seed)
         for done, data in enumerate(self.archive.each(work), 1):
             self.options.progress("Describing past flights", done / len(self.archive.chunks))
             yield data
 
-    def _boosted(self, samples: dict[Stage, Sample]) -> boosted.Boosted:
-        for stage, sample in samples.items():
-            if self.options.tune and stage not in self.tuned:
-                found = self.tuned[stage] = self.tuner.params_(stage, sample)
-                self.notes.append(
-                    f"xgboost ({stage.name.lower()}) after tuning: max_depth {found.depth}, eta {found.rate:.3f}, "
-                    f"min_child_weight {found.leaf:.1f}, colsample_bynode {found.columns:.2f}."
-                )
-        return boosted.Boosted.fit(samples, boosted.BOOST_PARAMS | self.tuned, self.options, self.archive.engine)
-
-    def _shape(self, samples: dict[Stage, Sample]) -> forest.ForestParams:
-        if self.shape is None:
-            self.shape = self.tuner.shape(samples)
-            found = ", ".join(f"{name} {value}" for name, value in self.shape.items())
-            self.notes.append(f"random-forest after tuning: {found}.")
-        return self.shape
-
     def _on_sampling(self, loss: dict[str, float]) -> str:
         cases = sum(map(len, self.data.samples.values()))
         note = f"Fitted on a sample: {cases:,} cases drawn from {self.counts.flights:,} flights."
-        if HALVED not in loss or not loss[PRIOR]:
+        if HALVED not in loss or not loss[BASELINE]:
             return note
-        whole, half = (1 - loss[method] / loss[PRIOR] for method in (XGBOOST, HALVED))
+        whole, half = (1 - loss[method] / loss[BASELINE] for method in (Xgboost.name, HALVED))
         return f"{note} Over all leads, its skill is {whole:.4f}, and that of half the sample {half:.4f}."
 
 

@@ -1,7 +1,36 @@
-"""Forecasts of fares: `train(FareHistory(quotes), Options())`, then `forecast(model, history, as_of)`."""
+"""Forecasts of fares: each departure's price on the next days, with a band."""
 
-from wayvane_models.fares.data.history import FareHistory
-from wayvane_models.fares.predict import forecast
-from wayvane_models.fares.training import train
+from wayvane_models.fares.backtest import backtest
+from wayvane_models.fares.data.cases import HORIZON
+from wayvane_models.fares.data.history import LOOKBACK, FareHistory
+from wayvane_models.fares.data.selection import Search
+from wayvane_models.fares.method import Method
+from wayvane_models.fares.model import Model
+from wayvane_models.fares.plot import plot
+from wayvane_models.fares.predict import MAX_DEPARTURE, Query, forecast, predict
+from wayvane_models.fares.simulator import simulate_fares
+from wayvane_models.fares.training import compare, score, train
 
-__all__ = ["FareHistory", "forecast", "train"]
+History = FareHistory
+METHODS, SETTINGS = tuple(Method.all()), ()
+
+__all__ = [
+    "HORIZON",
+    "LOOKBACK",
+    "MAX_DEPARTURE",
+    "METHODS",
+    "SETTINGS",
+    "FareHistory",
+    "History",
+    "Model",
+    "Query",
+    "Search",
+    "backtest",
+    "compare",
+    "forecast",
+    "plot",
+    "predict",
+    "score",
+    "simulate_fares",
+    "train",
+]

@@ -1,48 +1,45 @@
 """Widens or narrows a method's band until it holds four prices in five, for each group of leads and days ahead."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane_models.fares.data.cases import NEAR_LEAD, Cases, Prices
+from wayvane_models.fares.data.cases import NEAR_LEAD, Cases
+from wayvane_models.fares.data.keys import Prices
 from wayvane_models.fares.method import Method, RawQuantiles
+from wayvane_models.fares.price_levels import to_prices
 
 LEADS, AHEADS = np.array([7, NEAR_LEAD]), np.array([1, 3, 7])
 GROUPS = (len(LEADS) + 1) * (len(AHEADS) + 1)
 SCALES = np.concatenate([np.arange(0, 1.5, 0.05), np.geomspace(1.5, 8, 18)])
 TAIL = 0.1
-MIN_CASES = 200
-MAX_CASES = 60_000
+MIN_CASES, MAX_CASES = 200, 60_000
 
 
 @dataclass(frozen=True)
-class CalibratedMethod:
-    method: Method
-    scale: NDArray[np.float64]
+class Bands:
+    scales: NDArray[np.float64] = field(default_factory=lambda: np.ones((GROUPS, 2)))
     """For each group, the factors of the band's lower and upper half."""
 
     @classmethod
-    def calibrate(cls, method: Method, unseen: Cases) -> Self:
+    def fit(cls, method: Method, unseen: Cases) -> Self:
         """A group with too few cases takes the factors of all together; if those are too few, the band stays."""
-        unseen = unseen.at_most(MAX_CASES)
         misses, counts = np.zeros((len(SCALES), GROUPS, 2)), np.zeros(GROUPS)
-        for cases in unseen.parts():
+        for cases in unseen.at_most(MAX_CASES).parts():
             raw, actual, group = method.predict(cases), cases.outcomes(), _group(cases)
             counts += np.bincount(group, minlength=GROUPS)
             for missed, scale in zip(misses, SCALES, strict=True):
-                low, _, high = _scaled(raw, np.full((len(cases), 2), scale)).T
+                low, _, high = _scaled(cases, raw, np.full((len(cases), 2), scale)).T
                 missed += np.transpose([np.bincount(group, side, GROUPS) for side in (actual < low, actual > high)])
         few = counts < MIN_CASES
         misses[:, few], counts[few] = misses.sum(1, keepdims=True), counts.sum()
-        if counts.min() < MIN_CASES:
-            return cls(method, np.ones((GROUPS, 2)))
-        return cls(method, SCALES[np.abs(misses / counts[:, None] - TAIL).argmin(0)])
+        return cls() if counts.min() < MIN_CASES else cls(SCALES[np.abs(misses / counts[:, None] - TAIL).argmin(0)])
 
-    def forecast(self, cases: Cases) -> Prices:
+    def forecast(self, method: Method, cases: Cases) -> Prices:
         """A row of p10, p50 and p90 for each case."""
-        parts = [_scaled(self.method.predict(part), self.scale[_group(part)]) for part in cases.parts()]
+        parts = [_scaled(part, method.predict(part), self.scales[_group(part)]) for part in cases.parts()]
         return np.concatenate(parts) if parts else np.empty((0, 3))
 
 
@@ -50,9 +47,9 @@ def _group(cases: Cases) -> NDArray[np.intp]:
     return LEADS.searchsorted(cases.lead) * (len(AHEADS) + 1) + AHEADS.searchsorted(cases.ahead)
 
 
-def _scaled(raw: RawQuantiles, scale: NDArray[np.float64]) -> Prices:
+def _scaled(cases: Cases, raw: RawQuantiles, scales: NDArray[np.float64]) -> Prices:
     moves = raw.moves.copy()
     low, middle, high = moves.T
-    low[:] = middle - scale[:, 0] * np.maximum(middle - low, 0)
-    high[:] = middle + scale[:, 1] * np.maximum(high - middle, 0)
-    return raw.to_prices(moves)
+    low[:] = middle - scales[:, 0] * np.maximum(middle - low, 0)
+    high[:] = middle + scales[:, 1] * np.maximum(high - middle, 0)
+    return to_prices(cases.prices, moves, raw.levels)

@@ -1,54 +1,40 @@
 """The trained methods together, with the one that answers by default."""
 
-import json
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from wayvane_models.fares.calibration import CalibratedMethod
-from wayvane_models.fares.data.cases import Cases, Prices
-from wayvane_models.fares.method import Method, Unchanged
-from wayvane_models.fares.methods.dc_airfare import DcAirfare
-from wayvane_models.fares.methods.ladder import Ladder
-from wayvane_models.fares.methods.stacking import Stacking
+from wayvane_models.core.model import Fitted
+from wayvane_models.core.persistence import Saveable
+from wayvane_models.core.selection import Choice
+from wayvane_models.fares.calibration import Bands
+from wayvane_models.fares.data.cases import Cases
+from wayvane_models.fares.data.keys import Prices
+from wayvane_models.fares.method import BASELINE, Method
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Unchanged, Ladder, DcAirfare, Stacking)}
+UNTRAINED = Choice(BASELINE, BASELINE)
 
 
 @dataclass(frozen=True)
-class Forecaster:
-    methods: dict[str, CalibratedMethod]
-    default: str
-    elsewhere: str
-    """Answers what the default does not cover."""
+class Model(Fitted, Saveable):
+    """`Model()` gives the baseline."""
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        saved = json.loads((folder / "forecaster.json").read_text())
-        methods = {
-            name: CalibratedMethod(METHODS[name].load(folder / name), np.array(s)) for name, s in saved["bands"].items()
-        }
-        return cls(methods, saved["default"], saved["elsewhere"])
+    task = "fares"
+    method_type = Method
 
-    def save(self, folder: Path) -> None:
-        for name, calibrated in self.methods.items():
-            (folder / name).mkdir()
-            calibrated.method.save(folder / name)
-        bands = {name: calibrated.scale.tolist() for name, calibrated in self.methods.items()}
-        (folder / "forecaster.json").write_text(
-            json.dumps({"default": self.default, "elsewhere": self.elsewhere, "bands": bands})
-        )
+    choice: Choice = UNTRAINED
+    methods: dict[str, Method] = field(default_factory=dict)
+    bands: dict[str, Bands] = field(default_factory=dict)
+    fallback: str = BASELINE
+    """Answers what another method does not cover."""
 
-    def forecast(self, cases: Cases, method: str | None = None) -> Prices:
+    def forecast(self, cases: Cases, name: str | None = None) -> Prices:
         """A row of p10, p50 and p90 for each case."""
-        name = method or self.default
-        calibrated = self.methods[name]
-        covered = calibrated.method.covers(cases)
-        if covered.all():
-            return calibrated.forecast(cases)
+        method, cases = self.method(name), cases.from_quote_day()
+        bands = self.bands.get(method.name) or Bands()
+        if not method.scope or (covered := method.covers(cases)).all():
+            return bands.forecast(method, cases)
         prices = np.empty((len(cases), 3))
-        prices[covered] = calibrated.forecast(cases[covered])
-        prices[~covered] = self.forecast(cases[~covered], self.elsewhere if name == self.default else None)
+        prices[covered] = bands.forecast(method, cases[covered])
+        prices[~covered] = self.forecast(cases[~covered], self.fallback)
         return prices

@@ -1,37 +1,240 @@
-"""Forecasts as a table, for notebooks."""
+"""Forecasts of departures' prices: as plain data for a few searches, and as a table for all flights."""
 
+from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from wayvane_models.fares.data.cases import Cases
-from wayvane_models.fares.data.history import FareHistory, day_number
-from wayvane_models.fares.data.keys import day_of, departure_of, lead_of, series_of
-from wayvane_models.fares.model import Forecaster
+from wayvane_models.core.frames import Frame, When, as_day, given_back, remarks
+from wayvane_models.errors import InputError
+from wayvane_models.fares.data.cases import HORIZON, Cases
+from wayvane_models.fares.data.history import NAMES, FareHistory
+from wayvane_models.fares.data.keys import (
+    NEXT_DEPARTURE,
+    Ints,
+    Prices,
+    date_of,
+    day_number,
+    day_of,
+    departure_of,
+    key_of,
+    lead_of,
+)
+from wayvane_models.fares.data.offers import Offer
+from wayvane_models.fares.data.quotes import Records
+from wayvane_models.fares.data.selection import CURRENT, Search, Selection, on_sale, read_current, select, selection_of
+from wayvane_models.fares.model import Model
 
-NAMES = ("origin", "destination", "airline", "flight", "cabin", "nights", "currency")
+MAX_DEPARTURE = 370
+"""In days from `as_of`."""
+FLIGHTS_AT_ONCE = 256
+NAME_TYPES = {name: pl.Int16 if name in ("nights", "stops", "bags") else pl.String for name in NAMES}
 
 
-def forecast(forecaster: Forecaster, history: FareHistory, as_of: date, horizon_days: int = 7) -> pl.DataFrame:
-    """A row for each flight's departure that was quoted on `as_of`, and each day ahead."""
-    today = quoted_on(history, as_of)
-    rows, ahead = np.nonzero(today.lead[:, None] > np.arange(horizon_days))
-    cases = Cases(today.quotes, today.keys[rows], today.prices[rows], ahead + 1)
-    bands = dict(zip(("p10", "p50", "p90"), forecaster.forecast(cases).T, strict=True))
-    return described(history, cases).with_columns(
-        date=pl.Series(day_of(cases.keys) + cases.ahead).cast(pl.Date), **bands
+class Query(NamedTuple):
+    search: Search
+    as_of: date
+    departure_from: date | None = None
+    """By default, the day after `as_of`."""
+    departure_to: date | None = None
+    """By default, a week of departures."""
+    horizon_days: int = 7
+
+
+class Departures(NamedTuple):
+    """Consecutive departures of one selection."""
+
+    selection: Selection
+    as_of: int
+    days: range
+
+
+class Forecasts(NamedTuple):
+    """Of several `Departures`, one after another."""
+
+    owner: Ints
+    """For each departure, which of them it belongs to."""
+    keys: Ints
+    current: Records
+    """Of `CURRENT`."""
+    counts: Ints
+    """Of each departure's cases."""
+    cases: Cases
+    prices: Prices
+    """For each case, p10, p50 and p90."""
+
+
+def forecast(
+    model: Model,
+    history: FareHistory,
+    as_of: When,
+    horizon_days: int = 7,
+    *,
+    method: str | None = None,
+    **search: Any,
+) -> Frame:
+    """A row for each day ahead of each departure on sale: of every flight, or of the lowest fare of a `Search`."""
+    parts = forecast_tables(model, history, as_day(as_of, "as_of"), horizon_days, method, search)
+    return given_back(pl.concat(table for table, _ in parts), history.is_pandas)
+
+
+def forecast_tables(
+    model: Model, history: FareHistory, as_of: date, horizon_days: int, method: str | None, search: dict[str, Any]
+) -> Iterator[tuple[pl.DataFrame, Cases]]:
+    name = model.method(method).name
+    for asked in all_departures(history, as_of, search):
+        found = forecasts_of(model, asked, [_checked(horizon_days)] * len(asked), name)
+        rows, days = _spread(found.counts)[0], pl.Series(found.cases.ahead + day_number(as_of)).cast(pl.Date)
+        table = described(asked, found.owner[rows], found.keys[rows], found.current[rows])
+        table = table.with_columns(date=days, **dict(zip(("p10", "p50", "p90"), found.prices.T, strict=True)))
+        yield table.with_columns(remarks(name, model.choice.warnings(name))), found.cases
+
+
+def predict(
+    model: Model, history: FareHistory, queries: Sequence[Query], method: str | None = None
+) -> list[dict[str, Any] | InputError]:
+    """Each query's answer, or why there is none."""
+    asked, horizons, refusals = [], [], {}
+    for place, query in enumerate(queries):
+        try:
+            as_of, horizon = day_number(query.as_of), _checked(query.horizon_days)
+            days = _departure_days(query, as_of)
+            asked.append(Departures(select(query.search, history, as_of), as_of, days))
+            horizons.append(horizon)
+        except InputError as error:
+            refusals[place] = error
+    answers = _answers(model, asked, horizons, model.method(method).name)
+    return [refusals.get(place) or next(answers) for place in range(len(queries))]
+
+
+def all_departures(history: FareHistory, as_of: date, search: dict[str, Any]) -> Iterator[list[Departures]]:
+    """A year of every flight's, some at a time; or those of one search."""
+    day = day_number(as_of)
+    if unknown := search.keys() - set(Search._fields):
+        raise InputError(f"There is no argument called {unknown.pop()!r}. A search has: {', '.join(Search._fields)}.")
+    if search and not search.keys() >= {"origin", "destination"}:
+        raise InputError("A search needs an origin and a destination.")
+    if search:
+        selections = [select(Search(**search), history, day)]
+    else:
+        flights = groupby(on_sale(history, sorted(history.partitions), day), lambda found: found.offer[:3])
+        selections = [selection_of(list(offers), history, day, is_flight=True) for _, offers in flights]
+    for first in range(0, len(selections) or 1, FLIGHTS_AT_ONCE):
+        days = range(day + 1, day + MAX_DEPARTURE + 1)
+        yield [Departures(selection, day, days) for selection in selections[first : first + FLIGHTS_AT_ONCE]]
+
+
+def current_of(asked: Sequence[Departures]) -> tuple[Ints, Ints, Records]:
+    """The first three fields of `Forecasts`."""
+    owner, offset = _spread(np.array([len(each.days) for each in asked], np.int64))
+    current, start = np.zeros(len(owner), CURRENT), 0
+    for selection, as_of, days in asked:
+        read_current(selection.quotes.index, selection.offers, key_of(0, days[0], as_of), current[start:][: len(days)])
+        start += len(days)
+    firsts = np.array([key_of(selection.series, days[0], as_of) for selection, as_of, days in asked], np.int64)
+    return owner, firsts[owner] + offset * NEXT_DEPARTURE, current
+
+
+def forecasts_of(model: Model, asked: Sequence[Departures], horizons: Sequence[int], method: str) -> Forecasts:
+    owner, keys, current = current_of(asked)
+    counts = np.minimum(lead_of(keys), np.array(horizons, np.int64)[owner]) * (current["price"] > 0)
+    start, step = _spread(counts)
+    sources, ages = [each.selection.quotes for each in asked], day_of(keys) - current["day"]
+    cases = Cases(sources, owner[start], keys[start], current["price"][start], ages[start], step + 1)
+    return Forecasts(owner, keys, current, counts, cases, model.forecast(cases, method))
+
+
+def described(asked: Sequence[Departures], owner: Ints, keys: Ints, current: Records) -> pl.DataFrame:
+    """A row for each departure, with the offer that has its price."""
+    pairs, row = np.unique(np.column_stack([owner, current["offer"]]), axis=0, return_inverse=True)
+    offers = named([asked[number].selection.quotes.labels[series] for number, series in pairs.tolist()])
+    return offers[row.ravel()].with_columns(
+        departure_date=pl.Series(departure_of(keys)).cast(pl.Date),
+        price=current["price"],
+        quoted_on=pl.Series(current["day"]).cast(pl.Date),
     )
 
 
-def quoted_on(history: FareHistory, day: date) -> Cases:
-    """The flights' quotes of a day, each looking ahead to the eve of its departure."""
-    keys = history.quotes.keys
-    chosen = (day_of(keys) == day_number(day)) & (series_of(keys) < len(history.flights)) & (history.quotes.price > 0)
-    return Cases.of_records(history.quotes, np.flatnonzero(chosen), lead_of(keys[chosen]) - 1)
+def named(offers: Sequence[Offer]) -> pl.DataFrame:
+    names = pl.DataFrame([(*offer.market, *offer[1:]) for offer in offers], NAME_TYPES, orient="row")
+    return names.select("origin", "destination", "airline", "flight", "cabin", "nights", "currency")
 
 
-def described(history: FareHistory, cases: Cases) -> pl.DataFrame:
-    flights = pl.DataFrame({name: [getattr(flight, name) for flight in history.flights] for name in NAMES})
-    departures = pl.Series(departure_of(cases.keys)).cast(pl.Date)
-    return flights[series_of(cases.keys)].with_columns(departure_date=departures, price=cases.prices)
+def staleness(quoted: int, as_of: int) -> list[str]:
+    """A warning, if a quote is more than a day old."""
+    return [f"Some quotes are old: from {date_of(quoted)}, {as_of - quoted} days before."] * (as_of - quoted > 1)
+
+
+def _checked(horizon: int) -> int:
+    if not 1 <= horizon <= HORIZON:
+        raise InputError(f"horizon_days must be from 1 to {HORIZON}, not {horizon}.")
+    return horizon
+
+
+def _departure_days(query: Query, as_of: int) -> range:
+    first = day_number(query.departure_from) if query.departure_from else as_of + 1
+    last = day_number(query.departure_to) if query.departure_to else min(first + 6, max(first, as_of + MAX_DEPARTURE))
+    if not as_of <= first <= last <= as_of + MAX_DEPARTURE:
+        raise InputError(
+            f"The departures, {date_of(first)} to {date_of(last)}, must be in order and within {MAX_DEPARTURE} "
+            f"days from as_of, {date_of(as_of)}."
+        )
+    return range(first, last + 1)
+
+
+def _answers(model: Model, asked: list[Departures], horizons: list[int], name: str) -> Iterator[dict[str, Any]]:
+    """Forecasts all departures in one go, and deals the days out again."""
+    found, method, untested = (
+        forecasts_of(model, asked, horizons, name),
+        model.method(name),
+        model.choice.warnings(name),
+    )
+    low, middle, high = found.prices.T.tolist()
+    dates = list(map(date_of, (day_of(found.cases.keys) + found.cases.ahead).tolist()))
+    days = [{"date": d, "p10": a, "p50": b, "p90": c} for d, a, b, c in zip(dates, low, middle, high, strict=True)]
+    uncovered = set(found.cases.source[~method.covers(found.cases.from_quote_day())].tolist()) if method.scope else ()
+    rows = zip(found.current.tolist(), found.counts.tolist(), found.counts.cumsum().tolist(), strict=True)
+    for number, (selection, as_of, departure_days) in enumerate(asked):
+        departures: list[dict[str, Any]] = []
+        cheapest, oldest = None, selection.last_quoted
+        for day, ((price, _, _, quoted_on, _, has_news), count, end) in zip(departure_days, rows, strict=False):
+            if not price > 0:
+                reason = "gone" if has_news else "no recent quote"
+                departures.append({"departure_date": date_of(day), "available": False, "reason": reason})
+                continue
+            first, lowest, oldest = end - count, None, min(oldest, quoted_on)
+            if count:
+                least = min(middle[first:end])
+                lowest = {"price": least, "date": dates[middle.index(least, first)]}
+                if cheapest is None or least < cheapest["price"]:
+                    cheapest = lowest | {"departure_date": date_of(day)}
+            departures.append(
+                {
+                    "departure_date": date_of(day),
+                    "available": True,
+                    "current_price": price,
+                    "quoted_on": date_of(quoted_on),
+                    "lowest": lowest,
+                    "days": days[first:end],
+                }
+            )
+        warnings = staleness(oldest, as_of) + untested
+        if number in uncovered:
+            warnings.append(f"{name} covers only {method.scope}; {model.fallback} answered the rest.")
+        yield {
+            "currency": selection.currency,
+            "as_of": date_of(as_of),
+            "departures": departures,
+            "cheapest": cheapest,
+            "warnings": warnings,
+            "method": name,
+        }
+
+
+def _spread(counts: Ints) -> tuple[Ints, Ints]:
+    """For counts of 2 and 1: the owners 0, 0, 1, and the places 0, 1, 0 within them."""
+    owner = np.arange(len(counts)).repeat(counts)
+    return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]

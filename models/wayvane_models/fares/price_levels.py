@@ -4,33 +4,32 @@ import math
 
 import numpy as np
 
-from wayvane_models.fares.data.cases import Cases, Prices
-from wayvane_models.fares.data.keys import Floats, Ints
+from wayvane_models.fares.data.keys import Floats, Prices
 from wayvane_models.runtime.compiled import compiled
 
 REACH = math.exp(0.12)
 """The furthest that a forecast is moved, as a ratio."""
 
 
-def on_levels(cases: Cases, around: Ints, moves: Floats) -> Prices:
-    """`moves` has a row of log ratios for each case; `around` is that of its `Features`."""
-    first, run = cases.starts
-    levels = np.sort(np.hstack([cases.prices[first, None], cases.quotes.price.take(around)]))
-    prices = np.multiply(cases.prices[:, None], np.exp(moves, dtype=np.float64), order="C")
-    _round(levels, run, prices)
-    return prices
+def to_prices(prices: Prices, moves: Floats, levels: Prices | None) -> Prices:
+    """From a row of log ratios for each price, and a row of the levels around it."""
+    moved = np.empty(moves.shape)
+    _round(
+        prices, np.ascontiguousarray(moves, np.float32), np.empty((len(prices), 0)) if levels is None else levels, moved
+    )
+    return moved
 
 
 @compiled
-def _round(levels: Prices, run: Ints, prices: Prices) -> None:
-    """Each run's levels are sorted, with NaN last."""
+def _round(prices: Prices, moves: Floats, levels: Prices, moved: Prices) -> None:
     for case in range(len(prices)):
-        seen = levels[run[case]]
-        for column, price in enumerate(prices[case]):
-            low, size = 0, len(seen)
-            while size > 1:
-                low += size // 2 * (seen[low + size // 2] <= price)
-                size -= size // 2
-            below, above = seen[low], seen[min(low + 1, len(seen) - 1)]
-            level = above if price * price > below * above else below
-            prices[case, column] = level if 1 / REACH < level / price < REACH else np.rint(price * 100) / 100
+        for column, move in enumerate(moves[case]):
+            price = prices[case] * math.exp(np.float64(move))
+            below, above = price / REACH, price * REACH
+            for level in levels[case]:
+                below, above = level if below < level <= price else below, level if price < level < above else above
+            has_below, has_above = below > price / REACH, above < price * REACH
+            if has_above and (not has_below or price * price > below * above):
+                moved[case, column] = above
+            else:
+                moved[case, column] = below if has_below else np.rint(price * 100) / 100 if move else prices[case]

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from wayvane_models.calendars import holidays_in
-from wayvane_models.fares.data.history import day_number
+from wayvane_models.fares.data.keys import day_number
 
 LEVELS = np.array([0.4, 0.47, 0.55, 0.64, 0.75, 0.87, 1, 1.15, 1.33, 1.55, 1.8, 2.1, 2.5])
 WEEKDAY_DEMAND = (0.05, -0.12, -0.1, 0, 0.16, -0.05, 0.14)

@@ -1,23 +1,32 @@
-"""Passenger flow at hubs: `train(History(rows), Options())`, then `forecast(history.series(hub), horizon, plan)`."""
+"""Passenger flow at hubs: the next steps of each series, with intervals."""
 
-from wayvane_models.flow.data.frequency import FlowError
+from wayvane_models.flow.backtest import backtest
+from wayvane_models.flow.data.frequency import FREQUENCIES
 from wayvane_models.flow.data.history import History
 from wayvane_models.flow.data.series import Series
-from wayvane_models.flow.model import FlowModel, FrequencyModel
-from wayvane_models.flow.predict import Forecast, forecast
-from wayvane_models.flow.training import METHODS, SETTINGS, compare, score, train
+from wayvane_models.flow.method import SETTINGS, Method
+from wayvane_models.flow.model import Model
+from wayvane_models.flow.plot import plot
+from wayvane_models.flow.predict import Forecast, forecast, predict
+from wayvane_models.flow.training import compare, score, train
+
+METHODS = tuple(Method.all())
+TRAINED_METHODS = tuple(name for name, method in Method.all().items() if method.needs_training)
 
 __all__ = [
+    "FREQUENCIES",
     "METHODS",
     "SETTINGS",
-    "FlowError",
-    "FlowModel",
+    "TRAINED_METHODS",
     "Forecast",
-    "FrequencyModel",
     "History",
+    "Model",
     "Series",
+    "backtest",
     "compare",
     "forecast",
+    "plot",
+    "predict",
     "score",
     "train",
 ]

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from wayvane_models.errors import InputError
 from wayvane_models.flow.data.frequency import Floats, Steps
 
 NORMAL = NormalDist()
@@ -16,6 +17,7 @@ SCORES = np.array([-2.33, -1.64, -1.28, -0.67, 0, 0.67, 1.28, 1.64, 2.33])
 PRIOR = np.array([-4.2, -2.3, -1.65, -0.8, 0, 0.8, 1.65, 2.3, 3.4])
 """Those quantiles, in spreads, before any backtest."""
 PRIOR_STEPS = 60
+"""The prior counts as so many errors."""
 KINDS = 4
 """Of steps, each calibrated apart: near or far ahead, and ordinary or around a holiday."""
 
@@ -48,6 +50,8 @@ class Distribution:
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         """The bounds that hold the traffic with a probability of `level` percent."""
+        if not 0 < level < 100:
+            raise InputError(f"A level is a percentage between 0 and 100, such as 80, not {level}.")
         score = NORMAL.inv_cdf(0.5 + level / 200)
         by_kind = np.array([_line(np.array([-score, score]), SCORES, curve) for curve in self.calibration.quantiles])
         low, high = (self.passengers + self.log_offset) * np.exp(by_kind[self.kinds].T * self.spread) - self.log_offset
@@ -65,7 +69,7 @@ def _quantiles(errors: Floats, weights: Floats, prior: Floats) -> Floats:
     quantile = partial(np.quantile, weights=weights, method="inverted_cdf")
     sizes = quantile(np.abs(errors), [2 * NORMAL.cdf(abs(score)) - 1 for score in SCORES])
     found = np.sign(SCORES) * sizes
-    # The far tails keep their own lengths, since closures stretch only the lower one.
+    # The far tails keep their own lengths, since closures lengthen only the lower one.
     lowest, highest = quantile(errors, [NORMAL.cdf(SCORES[0]), NORMAL.cdf(SCORES[-1])])
     found[0], found[-1] = min(lowest, 1.3 * found[1]), max(highest, 1.3 * found[-2])
     return (weights.sum() * found + PRIOR_STEPS * prior) / (weights.sum() + PRIOR_STEPS)

@@ -1,6 +1,5 @@
 """What XGBoost knows of a step to forecast. Nothing at or after a row's origin reaches that row."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayvane_models.calendars import Days
+from wayvane_models.core.features import Features
 from wayvane_models.flow.data.arrays import at, both_known, row_means, row_medians, window_means
 from wayvane_models.flow.data.calendar import StepCalendar, ordinary_values
 from wayvane_models.flow.data.frequency import DAILY, DAY, HOUR, HOURLY, MONTHLY, WEEKLY, Floats, Steps
@@ -15,6 +15,7 @@ from wayvane_models.flow.data.series import Series
 
 WINDOWS = {HOURLY: (2, 6, 24, 72, 168, 336), DAILY: (1, 3, 7, 14, 28), WEEKLY: (1, 4, 13, 52), MONTHLY: (1, 3, 6, 12)}
 SEASONS_BACK = np.arange(1, 9)
+Columns = dict[str, Any]
 
 
 class Inputs:
@@ -34,17 +35,19 @@ class Inputs:
         self.log_offset = series.frequency.log_offset * self.level + 1e-9
         self.base = self.usual[self.slots]
 
-    def features(self) -> NDArray[np.float32]:
-        step_calendar, days = StepCalendar(self.series, self.targets), self.series.first_days(self.targets)
-        columns = [self.targets - self.origins, (days - days.astype("M8[Y]")) // DAY, *self._lately()]
+    def features(self) -> Features:
+        calendar, days = StepCalendar(self.series, self.targets), self.series.first_days(self.targets)
+        columns: Columns = {"ahead": self.targets - self.origins, "day_of_year": (days - days.astype("M8[Y]")) // DAY}
+        columns |= self._lately()
         if self.per_day:
-            columns += [*self._other_years(step_calendar), *self._day(step_calendar)]
+            columns |= self._other_years(calendar) | self._day(calendar)
         else:
             last_year = StepCalendar(self.series, self.slots - self.season)
-            columns += [step_calendar.share(step_calendar.holiday), last_year.share(last_year.holiday)]
+            columns["holiday_share"] = calendar.share(calendar.holiday)
+            columns["last_years_holiday_share"] = last_year.share(last_year.holiday)
         if self.per_day > 1:
-            columns += [(self.series.times(self.targets) - days) // HOUR, *self._same_hour()]
-        return np.column_stack(columns).astype(np.float32)
+            columns |= {"hour": (self.series.times(self.targets) - days) // HOUR} | self._same_hour()
+        return Features.of(columns)
 
     def change(self, new: Floats, old: Floats | None = None) -> Floats:
         return np.log((new + self.log_offset) / ((self.base if old is None else old) + self.log_offset))
@@ -53,38 +56,53 @@ class Inputs:
         """The first step from the origin on that has the same place in the cycle."""
         return self.origins + (steps - self.origins) % cycle
 
-    def _lately(self) -> Iterator[Floats]:
+    def _usual_at(self, steps: Steps) -> Floats:
+        return self.change(self.usual[self._next(steps, self.season)])
+
+    def _lately(self) -> Columns:
         same_slot = self.slots[:, None] - self.season * SEASONS_BACK
-        yield from (np.log1p(self.level), self.change(self.level), self.change(row_means(at(self.ordinary, same_slot))))
-        yield from map(self.change, at(self.values, same_slot[:, :4]).T)
-        yield from (self.change(self.usual[self._next(self.targets + shift, self.season)]) for shift in (-1, 1))
-        for seen in (self.values, self.ordinary) if self.per_day else (self.values,):
+        columns: Columns = {
+            "level": np.log1p(self.level),
+            "level_change": self.change(self.level),
+            "slot_mean": self.change(row_means(at(self.ordinary, same_slot))),
+            **{f"season_{back}": self.change(at(self.values, same_slot[:, back - 1])) for back in range(1, 5)},
+            "slot_before": self._usual_at(self.targets - 1),
+            "slot_after": self._usual_at(self.targets + 1),
+        }
+        for name, seen in ({"recent": self.values} | ({"ordinary": self.ordinary} if self.per_day else {})).items():
             pair = both_known(seen, self.usual[: len(seen)])
             for width in WINDOWS[self.series.frequency]:
-                yield self.change(*(window_means(part, self.origins, width) for part in pair))
+                columns[f"{name}_{width}"] = self.change(*(window_means(part, self.origins, width) for part in pair))
+        return columns
 
-    def _other_years(self, step_calendar: StepCalendar) -> Iterator[Floats]:
+    def _other_years(self, calendar: StepCalendar) -> Columns:
         """How far the same day, or the same day of the same feast, was from what was usual as long before it."""
-        year = 364 * self.per_day
-        for back in (year, 2 * year, self.per_day * _days_since_last_feast(step_calendar)):
+        year, feast = 364 * self.per_day, self.per_day * _days_since_last_feast(calendar)
+        columns: Columns = {}
+        for name, back in (("last_year", year), ("two_years_ago", 2 * year), ("last_feast", feast)):
             earlier = np.where(self.targets - back < self.origins, self.targets - back, -1)
-            yield self.change(at(self.values, earlier), at(self.usual, self.slots - back))
+            columns[name] = self.change(at(self.values, earlier), at(self.usual, self.slots - back))
         then = window_means(self.ordinary, np.minimum(self.targets - year + self.season, self.origins), 2 * self.season)
-        yield self.change(then, window_means(self.ordinary, self.origins - year, 4 * self.season))
+        before = window_means(self.ordinary, self.origins - year, 4 * self.season)
+        return columns | {"last_years_trend": self.change(then, before)}
 
-    def _day(self, step_calendar: StepCalendar) -> Iterator[NDArray[Any]]:
-        weekdays = step_calendar.weekdays()[step_calendar.day]
-        yield weekdays
-        for weekday in (2, 4, 5, 6):  # a day near a holiday is often like one of these
-            yield self.change(self.usual[self._next(self.targets + (weekday - weekdays) * self.per_day, self.season)])
-        for calendar in (step_calendar.calendars[0], step_calendar.calendars[-1]):
-            yield from _place_in_calendar(calendar, step_calendar.day)
+    def _day(self, calendar: StepCalendar) -> Columns:
+        weekdays = calendar.weekdays()[calendar.day]
+        columns: Columns = {"weekday": weekdays}
+        # A day near a holiday is often like one of these.
+        for name, weekday in {"wednesday": 2, "friday": 4, "saturday": 5, "sunday": 6}.items():
+            columns[f"as_{name}"] = self._usual_at(self.targets + (weekday - weekdays) * self.per_day)
+        for which, days in (("first", calendar.calendars[0]), ("last", calendar.calendars[-1])):
+            columns |= {f"{which}_{name}": column[calendar.day] for name, column in _place_in_calendar(days).items()}
+        return columns
 
-    def _same_hour(self) -> Iterator[Floats]:
+    def _same_hour(self) -> Columns:
         steps = self._next(self.targets, 24)[:, None] - 24 * np.arange(1, 15)
         seen, usual = at(self.values, steps), at(self.usual, steps)
-        yield from (self.change(row_means(seen[:, :days]), row_means(usual[:, :days])) for days in (1, 3, 7, 14))
-        yield self.change(row_medians(seen[:, :7]))
+        return {
+            f"same_hour_{days}": self.change(row_means(seen[:, :days]), row_means(usual[:, :days]))
+            for days in (1, 3, 7, 14)
+        } | {"same_hour_median": self.change(row_medians(seen[:, :7]))}
 
 
 def _usual(values: Floats, ordinary: Floats, season: int, depth: int) -> Floats:
@@ -111,12 +129,20 @@ def _days_since_last_feast(step_calendar: StepCalendar) -> Steps:
     return np.where(np.abs(step_calendar.day - starts[nearest]) <= 7, gaps[nearest], 0)
 
 
-def _place_in_calendar(calendar: Days, days: Steps) -> list[NDArray[Any]]:
+def _place_in_calendar(calendar: Days) -> Columns:
     since_work, until_work = _since_and_until(~calendar.off)
     since_holiday, until_holiday = _since_and_until(calendar.holiday)
     days_off = since_work + until_work
-    columns = (calendar.make_up, since_holiday, until_holiday, since_work, until_work)
-    return [column[days] for column in columns] + [days_off[days + shift] for shift in (-1, 0, 1)]
+    return {
+        "make_up": calendar.make_up,
+        "since_holiday": since_holiday,
+        "until_holiday": until_holiday,
+        "since_work": since_work,
+        "until_work": until_work,
+        "days_off_before": np.roll(days_off, 1),
+        "days_off": days_off,
+        "days_off_after": np.roll(days_off, -1),
+    }
 
 
 def _since_and_until(marked: NDArray[np.bool_]) -> tuple[Steps, Steps]:

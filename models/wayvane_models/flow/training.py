@@ -1,108 +1,109 @@
-"""Training, comparing and scoring, over every frequency in a history."""
+"""Training, comparing and scoring. The hubs of each frequency get a model of their own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from wayvane_models.flow.backtest import Backtest, Trial
+from wayvane_models.core import driver
+from wayvane_models.core.selection import Choice, as_losses, beside_baseline
+from wayvane_models.errors import TrainingError
 from wayvane_models.flow.data.cases import cases_of
-from wayvane_models.flow.data.frequency import Frequency, NotCovered
 from wayvane_models.flow.data.history import History
 from wayvane_models.flow.data.series import Series
-from wayvane_models.flow.forecaster import MEMBERS, Forecaster
-from wayvane_models.flow.methods import chronos
-from wayvane_models.flow.model import BASELINE, BLEND, UNTRAINED, FlowModel, FrequencyModel, name_of
+from wayvane_models.flow.forecaster import Forecaster
+from wayvane_models.flow.method import BASELINE, BLEND, SETTINGS, UNTESTED, Method
+from wayvane_models.flow.model import FrequencyModel, Model
 from wayvane_models.flow.report import tables
-from wayvane_models.training import Options, Table, Trained, TrainingError, as_errors, joined_errors
+from wayvane_models.flow.trials import RollingTest, Trial
+from wayvane_models.training import ERRORS, Options, Table, Trained
 
-METHODS = (*MEMBERS, BLEND)
-SETTINGS = ("chronos",)
-"""`chronos` is a folder or a name on Hugging Face to load Chronos-2 from, or `off`."""
-
-
-def default_members(frequency: Frequency) -> tuple[str, ...]:
-    """The statistical models know of no holidays, so one is tried only where a step is longer than a day."""
-    return (BASELINE, UNTRAINED, "xgboost", *(() if frequency.per_day else ("theta",)))
+MAX_NOTES = 20
 
 
-def train(history: History, options: Options) -> Trained[FlowModel]:
-    backtests, notes = _backtests(history, options, everything=False)
-    plans, errors = {}, []
-    for backtest in backtests:
-        name = backtest.frequency.name
-        options.progress(f"Fitting {name} hubs", 0)
-        plan = plans[name] = backtest.plan()
-        options.progress(f"Fitting {name} hubs", 1)
-        errors.append(_errors(backtest.trials, backtest.winner()))
-        notes.append(_choice(backtest, plan))
-    winners = {name_of(plan.weights) for plan in plans.values()}
-    report = [table for backtest in backtests for table in tables(backtest)]
-    method = winners.pop() if len(winners) == 1 else BLEND
-    return Trained(FlowModel(plans), method, history.newest, joined_errors(errors), report, notes)
+def train(history: History, options: Options | None = None) -> Trained[Model]:
+    trainers, notes = _trainers(history, options or Options())
+    parts = {trainer.frequency.name: driver.run(trainer) for trainer in trainers}
+    served = {part.method for part in parts.values()}
+    return Trained(
+        Model({name: part.model for name, part in parts.items()}),
+        served.pop() if len(served) == 1 else BLEND,
+        history.newest,
+        pl.concat(part.errors for part in parts.values()),
+        [table for part in parts.values() for table in part.report],
+        notes + [note for part in parts.values() for note in part.notes],
+    )
 
 
-def compare(history: History, options: Options) -> list[Table]:
-    """Every method beside the baseline, on the same origins."""
-    backtests, notes = _backtests(history, options, everything=True)
-    report = [table for backtest in backtests for table in tables(backtest)]
+def compare(history: History, options: Options | None = None) -> list[Table]:
+    """Every method that is installed beside the baseline, on the same origins."""
+    options = options or Options()
+    options.check(Method.all(), SETTINGS)
+    everything = [name for name, method in Method.all().items() if not method.needs_training]
+    trainers, notes = _trainers(history, replace(options, methods=[*options.methods, *everything]))
+    report = [table for trainer in trainers for table in tables(trainer.run_test())]
     if not report:
         raise TrainingError("No hub has the 4 observations, not all the same, that a backtest needs.")
     return report + ([Table("Left out", [{"note": note} for note in notes])] if notes else [])
 
 
-def score(model: FlowModel, history: History, since: datetime) -> pl.DataFrame:
-    errors = []
+def score(model: Model, history: History, since: datetime) -> pl.DataFrame:
+    """The model's `ERRORS` at the backtest's origins from a moment on."""
+    errors = [ERRORS.to_frame()]
     for frequency, hubs in history.by_frequency()[0].items():
-        cases = [case for case in cases_of(hubs) if case.moment >= np.datetime64(since)]
-        trials = (Trial(case, Forecaster(case.past, len(case.actual), model.plan(frequency))) for case in cases)
-        errors.append(_errors(trials, BLEND))
-    return joined_errors(errors)
+        fitted, cases = model.of(frequency), [case for case in cases_of(hubs) if case.moment >= np.datetime64(since)]
+        trials = (Trial(case, Forecaster(case.past, len(case.actual), fitted)) for case in cases)
+        errors.append(beside_baseline(_losses(trials, {fitted.choice.method, BASELINE}), fitted.choice))
+    return pl.concat(errors)
 
 
-def _backtests(history: History, options: Options, everything: bool) -> tuple[list[Backtest], list[str]]:
-    options.check_methods(METHODS)
+class Trainer:
+    baseline = BASELINE
+    untested: str | None = UNTESTED
+
+    def __init__(self, hubs: Sequence[Series], through: datetime, options: Options) -> None:
+        self.hubs, self.frequency, self.through, self.options = hubs, hubs[0].frequency, through, options
+        self.subject, self.notes = f"{self.frequency.name.capitalize()} hubs", list[str]()
+
+    def run_test(self) -> RollingTest:
+        methods = [method for method in Method.all().values() if method.is_tried(self.frequency, self.options)]
+        return RollingTest(self.hubs, methods, self.options)
+
+    def backtest(self) -> pl.DataFrame:
+        self.test = self.run_test()
+        return _losses(self.test.trials, self.test.methods)
+
+    def refit(self, choice: Choice) -> FrequencyModel:
+        self.options.progress(f"Fitting {self.frequency.name} hubs", 0)
+        model = self.test.refit(choice)
+        self.options.progress(f"Fitting {self.frequency.name} hubs", 1)
+        self.notes += [f"{self.subject} go without {name}: {why}." for name, why in self.test.refusals.items()]
+        if choice.proven:
+            weights = model.method(BLEND).weights if choice.method == BLEND else {choice.method: 1}
+            self.notes.append(f"{self.subject} get {', '.join(f'{w:.0%} {name}' for name, w in weights.items())}.")
+        return model
+
+    def report(self, choice: Choice) -> list[Table]:
+        return tables(self.test)
+
+
+def _trainers(history: History, options: Options) -> tuple[list[Trainer], list[str]]:
+    options.check(Method.all(), SETTINGS)
     groups, refused = history.by_frequency()
-    notes = [f"{hub} is left out. {reason}" for hub, reason in refused.items()][:20]
+    notes = [f"{hub} is left out. {reason}" for hub, reason in refused.items()][:MAX_NOTES]
     if not groups:
         raise TrainingError(" ".join(["There is no hub to train on.", *notes[:3]]))
-    source = _chronos_source(next(iter(groups.values()))[0], options, notes)
-    asked = {*(MEMBERS if everything else options.methods)} - {"chronos"} | ({"chronos"} if source else set())
-    backtests = []
-    for frequency, hubs in groups.items():
-        members = [name for name in MEMBERS if name in asked or name in default_members(frequency)]
-        backtests.append(Backtest(hubs, members, source, options))
-    return backtests, notes
+    return [Trainer(hubs, history.newest, options) for hubs in groups.values()], notes
 
 
-def _chronos_source(sample: Series, options: Options, notes: list[str]) -> str | None:
-    source = options.settings.get("chronos", chronos.PUBLISHED)
-    if source == "off" or not (chronos.is_installed() or "chronos" in (*options.methods, *options.settings)):
-        return None
-    options.progress("Loading Chronos-2", 0)
-    try:
-        chronos.chronos(source, sample, 1)
-    except NotCovered as refusal:
-        notes.append(f"Chronos-2 is left out: {refusal}.")
-        return None
-    return str(Path(source).resolve()) if Path(source).is_dir() else source
-
-
-def _choice(backtest: Backtest, plan: FrequencyModel) -> str:
-    hubs = f"{backtest.frequency.name.capitalize()} hubs"
-    if name_of(plan.weights) == BASELINE:
-        return f"{hubs} get the baseline, which no other method beat in the backtest."
-    shares = ", ".join(f"{weight:.0%} {name}" for name, weight in plan.weights.items())
-    return f"{hubs} get {shares}{'' if backtest.trials else ', with too little history for a backtest'}."
-
-
-def _errors(trials: Iterable[Trial], method: str) -> pl.DataFrame:
+def _losses(trials: Iterable[Trial], methods: Iterable[str]) -> pl.DataFrame:
     rows = [
-        (case.past.frequency.name, case.hub, case.moment.item(), trial.error(method), trial.error(BASELINE), known)
+        (method, case.past.frequency.name, case.hub, case.moment.item(), trial.error(method), known)
         for trial in trials
         if (known := int(np.isfinite((case := trial.case).actual).sum()))
+        for method in methods
     ]
-    names = ["frequency", "hub", "moment", "error", "baseline", "forecasts"]
-    return as_errors(pl.DataFrame(rows, names, orient="row"), names[:3])
+    frame = pl.DataFrame(rows, ["method", "frequency", "hub", "moment", "error", "forecasts"], orient="row")
+    return as_losses(frame, case=["frequency", "hub", "moment"], group=["moment"])

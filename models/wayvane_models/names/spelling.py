@@ -1,7 +1,9 @@
 """Names that differ only in case, spacing or invisible characters are one name."""
 
+import difflib
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 UNSEEN = frozenset(
@@ -23,3 +25,11 @@ def visible(name: str) -> str:
 def folded(name: str) -> str:
     """What all spellings of a name have in common."""
     return unicodedata.normalize("NFKC", re.sub(f"[{JOINERS}]", "", visible(name))).casefold()
+
+
+def similar_names(name: str, names: Sequence[str]) -> str:
+    """What to tell someone who asked for a name that is not among these."""
+    by_folded = {folded(each): each for each in names}
+    if close := [by_folded[each] for each in difflib.get_close_matches(folded(name), by_folded)]:
+        return f"Did you mean {' or '.join(map(repr, close))}?"
+    return f"Some that are stored: {', '.join(names[:5])}." if names else "None is stored."

@@ -3,7 +3,6 @@
 import json
 import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from wayvane_models.runtime.compiled import compiled
 
 FORK = np.dtype([("column", np.uint32), ("threshold", np.float32)])
 ROWS_AT_ONCE = 32
+"""Rows go down a tree together, so that their waits for memory overlap."""
 
 
 class Booster:
@@ -25,7 +25,7 @@ class Booster:
         (base,) = json.loads(learner["learner_model_param"]["base_score"])
         self.base = float(np.log(base / (1 - base)) if learner["objective"]["name"] == "reg:logistic" else base)
         self.width = int(learner["learner_model_param"]["num_feature"])
-        self.forks, self.leaves = _levelled(learner["gradient_booster"]["model"]["trees"])
+        self.forks, self.leaves = _complete_trees(learner["gradient_booster"]["model"]["trees"])
 
     @classmethod
     def fit(
@@ -40,12 +40,9 @@ class Booster:
         )
         return cls(bytes(xgboost.train(params, rows, rounds).save_raw("json")))
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls(path.read_bytes())
-
-    def save(self, path: Path) -> None:
-        path.write_bytes(zlib.decompress(self.packed))
+    @property
+    def raw(self) -> bytes:
+        return zlib.decompress(self.packed)
 
     def predict(self, features: NDArray[Any]) -> NDArray[np.float32]:
         if features.shape[1] != self.width:
@@ -56,7 +53,7 @@ class Booster:
         return margins
 
 
-def _levelled(trees: list[dict[str, Any]]) -> tuple[NDArray[Any], NDArray[np.float32]]:
+def _complete_trees(trees: list[dict[str, Any]]) -> tuple[NDArray[Any], NDArray[np.float32]]:
     """Every tree grown to full depth, so that the children of fork `n` are `2n` and `2n + 1`, from a root at 1."""
 
     def joined(name: str) -> NDArray[Any]:

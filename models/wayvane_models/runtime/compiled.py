@@ -37,7 +37,16 @@ class _Cache(FunctionCache):
 
 def compiled(function: F) -> F:
     """Compiled at its first call, and kept on disk. It may use the code of its own subpackage and of `core`."""
-    dispatcher = numba.njit(function, nogil=True, **OPTIONS)  # type: ignore[call-overload]
+    return _cached(function, OPTIONS)
+
+
+def allocating(function: F) -> F:
+    """The same, for code that arranges many rows at once and makes its own arrays."""
+    return _cached(function, OPTIONS | {"_nrt": True})
+
+
+def _cached(function: F, options: dict[str, Any]) -> F:
+    dispatcher = numba.njit(function, nogil=True, **options)
     config: Any = numba.config
     users, digest = config.CACHE_DIR, _digest(Path(function.__code__.co_filename))
     config.CACHE_DIR = str(Path(users or user_cache_path("wayvane") / "compiled") / digest)

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from wayvane_models.fares.data.keys import Floats
+Floats = NDArray[np.float32]
 
 BATCH = 512
 MIN_STEPS = 400

@@ -2,7 +2,6 @@
 
 import logging
 import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -57,13 +56,6 @@ class OnnxModel:
         graph = to_onnx(estimator, sample, options={"zipmap": False} if classifies else None)
         expected = estimator.predict_proba(sample) if classifies else estimator.predict(sample)[:, None]
         return cls(graph.SerializeToString())._checked(expected, sample)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls(path.read_bytes())
-
-    def save(self, path: Path) -> None:
-        path.write_bytes(self.raw)
 
     def predict(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
         return self.session.run(None, dict(zip(self.inputs, inputs, strict=True)))[-1]

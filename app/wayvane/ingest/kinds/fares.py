@@ -4,7 +4,7 @@ import polars as pl
 
 from wayvane.ingest.kind import Cell, Check, Column, Kind
 from wayvane.ingest.kinds.flights import codeshares, is_no_flight_number
-from wayvane_models.names.offers import ONE_WAY, identified
+from wayvane_models.names import ONE_WAY, identified
 
 price, sold_out, flight, nights = pl.col("price"), pl.col("sold_out"), pl.col("flight"), pl.col("nights")
 stay = (pl.col("return_date") - pl.col("departure_date")).dt.total_days()

@@ -3,7 +3,7 @@
 import polars as pl
 
 from wayvane.ingest.kind import TODAY, Cell, Check, Column, Kind, Layout, RowWarning
-from wayvane_models.names.flight_numbers import is_another_airlines, with_split_flight_numbers
+from wayvane_models.names import is_another_airlines, with_split_flight_numbers
 
 CLOCKS = pl.col("sched_dep", "sched_arr")
 DELAYS = ("dep_delay", "arr_delay")

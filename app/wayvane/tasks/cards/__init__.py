@@ -11,10 +11,10 @@ TASK = Task(
     name="cards",
     kinds=("cards", "card-totals"),
     methods=cards.METHODS,
-    history=lambda frames: cards.History.of(frames["cards"], frames["card-totals"]),
+    history=lambda frames: cards.History(frames["cards"], frames["card-totals"]),
     train=cards.train,
     backtest=cards.compare,
-    load=cards.CardsModel.load,
+    load=cards.Model.load,
     score=cards.score,
     endpoints=(
         Endpoint(

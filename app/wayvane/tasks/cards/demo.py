@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from wayvane_models.cards.arrays import Floats
-from wayvane_models.cards.data.periods import Periods
+from wayvane_models.cards import Periods
 
 CITIES = {
     # millions of transactions a month, and kilometres east and north of Guangzhou
@@ -46,7 +46,7 @@ def example(today: date) -> dict[str, Any]:
     return {"period": str(MONTHS.start(month)), "issued": issued, "top": 3}
 
 
-def _matrix(month: int) -> Floats:
+def _matrix(month: int) -> NDArray[np.float64]:
     """A gravity model, in which each pair of cities has a season and a slow tide of its own."""
     size, east, north = np.array(list(CITIES.values())).T
     distance = np.hypot(east[:, None] - east, north[:, None] - north)

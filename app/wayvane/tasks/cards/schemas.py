@@ -6,9 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from wayvane.tasks.schemas import Answer, Count, Day, Name, Question, month_as_day
-from wayvane_models.cards.calibration import LEVELS
-from wayvane_models.cards.data.history import MAX_CITIES
-from wayvane_models.names.spelling import folded
+from wayvane_models.cards import LEVELS, MAX_CITIES
+from wayvane_models.names import folded
 
 ByCity = Annotated[dict[Name, Count], Field(max_length=MAX_CITIES, fail_fast=True)]
 Matrix = list[list[float]]

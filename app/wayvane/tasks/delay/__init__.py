@@ -4,14 +4,11 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from wayvane.tasks.delay.answers import answer_rows, respond, warm_up
-from wayvane.tasks.delay.bulk import respond_in_bulk
+from wayvane.tasks.delay.answers import answer_rows, respond, respond_in_bulk
 from wayvane.tasks.delay.demo import new_york_flights
 from wayvane.tasks.delay.schemas import DelayAnswer, DelayQuestion
 from wayvane.tasks.task import Endpoint, Task
 from wayvane_models import delay
-from wayvane_models.delay.data.cases import REACH
-from wayvane_models.delay.settings import DEFAULTS
 
 
 def history_of(frames: Mapping[str, pl.DataFrame]) -> delay.History:
@@ -25,7 +22,7 @@ TASK = Task(
     history=history_of,
     train=delay.train,
     backtest=delay.compare,
-    load=delay.DelayModel.load,
+    load=delay.Model.load,
     score=delay.score,
     endpoints=(
         Endpoint(
@@ -53,7 +50,7 @@ TASK = Task(
     demo=lambda today: new_york_flights(),
     demo_is_simulated=False,
     archive=lambda files, engine: delay.Archive(files["flights"], files["weather"], engine),
-    warm_up=warm_up,
-    reach=REACH,
-    settings=tuple(DEFAULTS),
+    warm_up=delay.warm_up,
+    reach=delay.REACH,
+    settings=delay.SETTINGS,
 )

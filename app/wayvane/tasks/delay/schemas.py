@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from wayvane.ingest.kinds.flights import AIRPORT_CODE, MAX_DELAY
 from wayvane.tasks.schemas import Answer, Clock, Day, Name, Question, in_range
-from wayvane_models.names.flight_numbers import owner, split_flight_number
+from wayvane_models.names import owner, split_flight_number
 
 MAX_LEAD = 400 * 1440
 

@@ -5,10 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from wayvane.tasks.fares.selection import FareQuestion
+from wayvane.tasks.fares.schemas import FareQuestion
 from wayvane.tasks.schemas import Answer, Day
-from wayvane_models.advice.report import Record
-from wayvane_models.advice.training import Caution
+from wayvane_models.advice import Caution, Record
 
 
 class AdviceRequest(FareQuestion):

@@ -1,62 +1,51 @@
-"""One artifact holds the forecaster and the adviser, which are trained together."""
+"""One artifact holds the forecasts' model and the advice's, which are trained together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from wayvane.tasks.task import Context
-from wayvane_models.advice import training as adviser
-from wayvane_models.advice.price_level import standing_of
-from wayvane_models.advice.training import Adviser
-from wayvane_models.fares import training
-from wayvane_models.fares.data.cases import Cases
-from wayvane_models.fares.data.history import FareHistory
-from wayvane_models.fares.data.keys import last_days, series_of
-from wayvane_models.fares.model import Forecaster
-from wayvane_models.training import Options, Table, Trained, as_details
+from wayvane_models import advice, fares
+from wayvane_models.training import Options, Table, Trained
 
 
 @dataclass(frozen=True)
 class FareModels:
-    forecaster: Forecaster
-    adviser: Adviser
+    forecasts: fares.Model
+    advice: advice.Model
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Forecaster.load(folder), Adviser.load(folder))
+        return cls(fares.Model.load(folder), advice.Model.load(folder))
 
     def save(self, folder: Path) -> None:
-        self.forecaster.save(folder)
-        self.adviser.save(folder)
+        self.forecasts.save(folder)
+        self.advice.save(folder)
 
 
-FareContext = Context[FareHistory, FareModels]
+FareContext = Context[fares.History, FareModels]
 
 
-def train(history: FareHistory, options: Options) -> Trained[FareModels]:
-    fares = training.train(history, options)
-    advice, report, notes = adviser.train(history, options)
-    models = FareModels(fares.model, advice)
-    return Trained(
-        models,
-        fares.method,
-        fares.through,
-        fares.errors,
-        fares.report + report[:1] + as_details(report[1:]),
-        fares.notes + notes,
+def train(history: fares.History, options: Options) -> Trained[FareModels]:
+    first, second = fares.train(history, options), advice.train(history, replace(options, methods=()))
+    models, report, notes = (
+        FareModels(first.model, second.model),
+        first.report + second.report,
+        first.notes + second.notes,
     )
+    return Trained(models, first.method, first.through, first.errors, report, notes)
 
 
-def backtest(history: FareHistory, options: Options) -> list[Table]:
-    return training.backtest(history, options) + adviser.backtest(history, options)[1]
+def compare(history: fares.History, options: Options) -> list[Table]:
+    return fares.compare(history, options) + advice.compare(history, replace(options, methods=()))
 
 
-def warm_up(models: FareModels, history: FareHistory) -> None:
-    quotes = history.quotes
-    for record in np.flatnonzero(quotes.price > 0)[:1]:
-        cases, key = Cases.of_records(quotes, np.array([record]), np.ones(1, int)), int(quotes.keys[record])
-        models.forecaster.forecast(cases)
-        standing_of(1, quotes, [series_of(key)], key)
-        last_days(quotes.index, key, 1)
+def warm_up(models: FareModels, history: fares.History) -> None:
+    """Answers about a few simulated quotes, to load the compiled code."""
+    today = date(2020, 1, 31)
+    quotes = fares.simulate_fares(today, days=5, furthest=9)
+    for origin in ("PEK", "BJS"):
+        history, search = fares.History(quotes), fares.Search(origin, ["SHA", "PVG"])
+        fares.predict(models.forecasts, history, [fares.Query(search, today)])
+        advice.predict(models.advice, history, [advice.Query(search, today, date(2020, 2, 8), price=900)])

@@ -1,33 +1,26 @@
 """`/fares/predict`."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta
-from typing import Any, Literal, NamedTuple
+from functools import partial
+from typing import Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, Field
 
-from wayvane.errors import Invalid, Problem
+from wayvane.errors import Invalid
 from wayvane.tasks.fares.models import FareContext
-from wayvane.tasks.fares.selection import AS_OF, DECISIVE, FareQuestion, Selection, as_of_number, select
-from wayvane.tasks.replies import check_method
+from wayvane.tasks.fares.schemas import AS_OF, DECISIVE, FareQuestion, NoHistory
+from wayvane.tasks.replies import by_method
 from wayvane.tasks.schemas import Answer, Day
 from wayvane.tasks.task import Endpoint, Reply
-from wayvane_models.fares.data.cases import HORIZON, Cases
-from wayvane_models.fares.data.history import date_of, day_number
-from wayvane_models.fares.data.keys import NEXT_DEPARTURE, day_of, key_of
-from wayvane_models.fares.data.quotes import Quotes
-from wayvane_models.fares.model import METHODS
-
-FURTHEST_DEPARTURE = 370
+from wayvane_models import fares
 
 
 class FaresRequest(FareQuestion):
     departure_from: Day | None = Field(None, description="Default: the day after `as_of`.")
     departure_to: Day | None = Field(None, description="Default: a week of departures. At most a year ahead.")
     departure_date: Day | None = Field(None, description="One departure, in place of a range.")
-    horizon_days: int = Field(7, ge=1, le=HORIZON)
+    horizon_days: int = Field(7, ge=1, le=fares.HORIZON)
 
 
 class DayForecast(BaseModel):
@@ -63,115 +56,15 @@ class FaresAnswer(Answer):
     cheapest: Cheapest | None = Field(description="The departure with the lowest `lowest`.")
 
 
-class Plan(NamedTuple):
-    place: int
-    selection: Selection
-    as_of: int
-    departures: range
-    horizon: int
-
-
 def respond(questions: Sequence[FaresRequest], context: FareContext) -> list[Reply]:
-    context.trained()
-    replies: dict[int, Reply] = {}
-    groups: dict[tuple[Quotes, str], list[Plan]] = defaultdict(list)
-    for place, question in enumerate(questions):
-        try:
-            as_of, method = as_of_number(question, context.now), _method(question, context)
-            departures, selection = _departures(question, as_of), select(question, context.history, as_of)
-            groups[selection.quotes, method].append(Plan(place, selection, as_of, departures, question.horizon_days))
-        except Problem as problem:
-            replies[place] = problem
-    for (quotes, method), plans in groups.items():
-        replies |= _answers(quotes, method, plans, context)
-    return [replies[place] for place in range(len(questions))]
+    def query(q: FaresRequest) -> fares.Query:
+        if q.departure_date and (q.departure_from or q.departure_to):
+            raise Invalid("Give either departure_date, or departure_from and departure_to.")
+        departures = q.departure_date or q.departure_from, q.departure_date or q.departure_to
+        return fares.Query(q.search(), q.day(context.now), *departures, q.horizon_days)
 
-
-def _method(question: FaresRequest, context: FareContext) -> str:
-    forecaster = context.trained().forecaster
-    method = question.method or forecaster.default
-    check_method(method, list(METHODS))
-    if method not in forecaster.methods:
-        raise Invalid(f"The live version has no {method}. Train it with `wayvane train fares --method {method}`.")
-    return method
-
-
-def _departures(question: FaresRequest, as_of: int) -> range:
-    if question.departure_date and (question.departure_from or question.departure_to):
-        raise Invalid("Give either departure_date, or departure_from and departure_to.")
-    start, end = question.departure_date or question.departure_from, question.departure_date or question.departure_to
-    first = day_number(start) if start else as_of + 1
-    last = day_number(end) if end else min(first + 6, max(first, as_of + FURTHEST_DEPARTURE))
-    if not as_of <= first <= last <= as_of + FURTHEST_DEPARTURE:
-        raise Invalid(
-            f"The departures, {date_of(first)} to {date_of(last)}, must be in order and within {FURTHEST_DEPARTURE} "
-            f"days from as_of, {date_of(as_of)}."
-        )
-    return range(first, last + 1)
-
-
-def _answers(quotes: Quotes, method: str, plans: list[Plan], context: FareContext) -> dict[int, Reply]:
-    """Forecasts all departures of all plans in one go, and deals the days out again."""
-    firsts = [key_of(plan.selection.series, plan.departures[0], plan.as_of) for plan in plans]
-    owner, offset = _spread(np.array([len(plan.departures) for plan in plans]))
-    keys = np.array(firsts)[owner] + offset * NEXT_DEPARTURE
-    records = quotes.find(keys)
-    prices, quoted = quotes.price[records], day_of(quotes.keys[records])
-    leads = np.array([plan.departures[0] - plan.as_of for plan in plans])[owner] + offset
-    counts = np.minimum(leads, np.array([plan.horizon for plan in plans])[owner]) * (prices > 0)
-    start, step = _spread(counts)
-    cases = Cases.of_records(quotes, records[start], (day_of(keys) - quoted)[start] + step + 1)
-    low, middle, high = context.trained().forecaster.forecast(cases, method).T.tolist()
-    dates = list(map(date_of, (day_of(cases.keys) + cases.ahead).tolist()))
-    days = [{"date": d, "p10": a, "p50": b, "p90": c} for d, a, b, c in zip(dates, low, middle, high, strict=True)]
-    uncovered = set(owner[start[~METHODS[method].covers(cases)]].tolist())
-
-    found = zip(
-        records.tolist(), prices.tolist(), quoted.tolist(), counts.tolist(), counts.cumsum().tolist(), strict=True
-    )
-    answers: dict[int, Reply] = {}
-    for number, (place, selection, as_of, asked, _) in enumerate(plans):
-        departures: list[dict[str, Any]] = []
-        cheapest, oldest = None, selection.last_quoted
-        for day, (record, price, quoted_on, count, end) in zip(asked, found, strict=False):
-            if not price > 0:
-                reason = "gone" if record else "no recent quote"
-                departures.append({"departure_date": date_of(day), "available": False, "reason": reason})
-                continue
-            first, lowest, oldest = end - count, None, min(oldest, quoted_on)
-            if count:
-                least = min(middle[first:end])
-                lowest = {"price": least, "date": dates[middle.index(least, first)]}
-                if cheapest is None or least < cheapest["price"]:
-                    cheapest = lowest | {"departure_date": date_of(day)}
-            departures.append(
-                {
-                    "departure_date": date_of(day),
-                    "available": True,
-                    "current_price": price,
-                    "quoted_on": date_of(quoted_on),
-                    "lowest": lowest,
-                    "days": days[first:end],
-                }
-            )
-        warnings = selection.staleness(oldest, as_of)
-        if number in uncovered:
-            warnings.append(f"{method} covers only {METHODS[method].scope}; the default method answered the rest.")
-        answers[place] = {
-            "currency": selection.currency,
-            "as_of": date_of(as_of),
-            "departures": departures,
-            "cheapest": cheapest,
-            "warnings": warnings,
-            "model": context.stamp(method),
-        }
-    return answers
-
-
-def _spread(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For counts of 2 and 1: the owners 0, 0, 1, and the places 0, 1, 0 within them."""
-    owner = np.arange(len(counts)).repeat(counts)
-    return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
+    predict = partial(fares.predict, context.trained().forecasts, context.history)
+    return by_method(questions, context, predict, query, NoHistory)
 
 
 def rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
@@ -187,7 +80,7 @@ def size(question: FaresRequest, history: object) -> int:
     departures = 1 if question.departure_date else 7
     if question.departure_to:
         first = question.departure_from or question.as_of or date.today()
-        departures = min(max((question.departure_to - first).days + 1, 1), FURTHEST_DEPARTURE)
+        departures = min(max((question.departure_to - first).days + 1, 1), fares.MAX_DEPARTURE)
     return departures * (150 + 60 * question.horizon_days)
 
 

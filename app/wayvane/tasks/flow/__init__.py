@@ -14,7 +14,7 @@ TASK = Task(
     history=lambda frames: flow.History(frames["flow"]),
     train=flow.train,
     backtest=flow.compare,
-    load=flow.FlowModel.load,
+    load=flow.Model.load,
     score=flow.score,
     endpoints=(
         Endpoint(

@@ -8,31 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from wayvane.errors import Invalid, Unknown
+from wayvane.errors import Invalid
 from wayvane.ingest.summer_time import comes_twice
 from wayvane.tasks.flow.schemas import MIN_POINTS, FlowQuestion, Observation
-from wayvane.tasks.replies import check_method, rounded, similar_names
+from wayvane.tasks.replies import rounded
 from wayvane.tasks.task import Context
 from wayvane_models import flow
-from wayvane_models.flow.data.frequency import HOURLY
-from wayvane_models.flow.methods.gm11 import Grey
 
-FlowContext = Context[flow.History, flow.FlowModel]
+FlowContext = Context[flow.History, flow.Model]
 
 
 def answer(question: FlowQuestion, context: FlowContext) -> dict[str, Any]:
-    check_method(question.method, flow.METHODS)
     as_of = question.as_of and question.as_of.replace(tzinfo=None)
-    if question.history and question.method not in ("xgboost", "chronos"):
+    if question.history and question.method not in flow.TRAINED_METHODS:
         context = context.untrained()
-    try:
-        series = _stored(question.hub, as_of, context) if question.hub else _sent(question.history or [], as_of)
-        if question.calendars is not None:
-            series = replace(series, calendars=tuple(question.calendars))
-        found = flow.forecast(series, question.horizon, _plan(question.method, series, context), question.method)
-    except flow.FlowError as error:
-        raise Invalid(str(error)) from error
-
+    series = context.history.series(question.hub, as_of) if question.hub else _sent(question.history or [], as_of)
+    if question.calendars is not None:
+        series = replace(series, calendars=tuple(question.calendars))
+    found = flow.predict(context.model or flow.Model(), series, question.horizon, question.method, as_of)
     points = _points(found, question)
     peak = max(points, key=lambda point: point["passengers"])
     return {
@@ -43,14 +36,15 @@ def answer(question: FlowQuestion, context: FlowContext) -> dict[str, Any]:
         "peak": {"timestamp": peak["timestamp"], "passengers": peak["passengers"]},
         "holidays": [day._asdict() for day in found.holidays],
         "weights": {name: round(weight, 3) for name, weight in found.weights.items()},
-        "grey": found.grey and _grey(found.grey, found.in_sample_error),
+        "grey": found.diagnostics,
         "model": context.stamp(found.method),
-        "warnings": [*found.warnings, *_warnings(question, as_of, series, context)],
+        "warnings": [*found.warnings, *_warnings(question, as_of, context)],
     }
 
 
 def size(question: FlowQuestion, history: flow.History) -> int:
-    horizon = min(question.horizon or HOURLY.horizon, HOURLY.longest_horizon)
+    hourly = flow.FREQUENCIES["hourly"]
+    horizon = min(question.horizon or hourly.horizon, hourly.longest_horizon)
     return horizon * (80 + 30 * len(question.levels)) + 60 * question.past
 
 
@@ -62,12 +56,6 @@ def forecast_rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
             row |= {f"low_{level}": low, f"high_{level}": high}
         rows.append(row)
     return rows
-
-
-def _stored(hub: str, as_of: datetime | None, context: FlowContext) -> flow.Series:
-    if hub not in context.history:
-        raise Unknown(f"There is no hub called {hub!r}. {similar_names(hub, context.history.hubs, 'flow')}")
-    return context.history.series(hub, as_of)
 
 
 def _sent(history: Sequence[Observation], as_of: datetime | None) -> flow.Series:
@@ -84,15 +72,6 @@ def _sent(history: Sequence[Observation], as_of: datetime | None) -> flow.Series
         if len(passes) > 1 and not (len(passes) == 2 and series.frequency.name == "hourly" and comes_twice(time)):
             raise Invalid(f"`history` has {time.isoformat()} {len(passes)} times. Send one count for each step.")
     return series
-
-
-def _plan(method: str | None, series: flow.Series, context: FlowContext) -> flow.FrequencyModel:
-    model = context.model or flow.FlowModel()
-    if method == "xgboost" and not context.model:
-        raise Invalid("xgboost needs training: import flow, then run `wayvane train flow`.")
-    if method == "chronos" and not any(plan.chronos for plan in model.plans.values()):
-        raise Invalid("chronos needs Wayvane installed with its `chronos` extra, and then `wayvane train flow`.")
-    return model.plan(series.frequency)
 
 
 def _past(series: flow.Series, count: int) -> list[dict[str, Any]]:
@@ -119,25 +98,8 @@ def _points(found: flow.Forecast, question: FlowQuestion) -> list[dict[str, Any]
     return points
 
 
-def _grey(grey: Grey, in_sample_error: float | None) -> dict[str, Any]:
-    ratios = [None if np.isnan(ratio) else round(ratio, 4) for ratio in grey.smoothness_ratios().tolist()]
-    return {
-        "a": grey.a,
-        "b": grey.b,
-        "points": len(grey.values),
-        "smoothness_ratios": ratios,
-        "class_ratios": [None if ratio is None else round(1 + ratio, 4) for ratio in ratios],
-        "checks_passed": grey.is_smooth(),
-        "in_sample_error": in_sample_error,
-    }
-
-
-def _warnings(
-    question: FlowQuestion, as_of: datetime | None, series: flow.Series, context: FlowContext
-) -> Iterator[str]:
+def _warnings(question: FlowQuestion, as_of: datetime | None, context: FlowContext) -> Iterator[str]:
     if any(level < 1 for level in question.levels):
         yield "Levels are in percent: 80, not 0.8."
-    if as_of and series.times(series.ahead(3))[-1] < np.datetime64(as_of):
-        yield "The observations end well before `as_of`, and the forecast starts where they end."
     if as_of and context.trained_through and as_of < datetime.fromisoformat(context.trained_through):
         yield "The model was trained on observations after `as_of`, so this is no fair test of it."

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from wayvane.local_time import LocalTime
 from wayvane.tasks.schemas import Answer, Count, Name, Question, in_range, month_as_day
 from wayvane_models.calendars import has_calendar
-from wayvane_models.flow.data.frequency import FREQUENCIES
+from wayvane_models.flow import FREQUENCIES
 
 MIN_POINTS, MAX_POINTS = 4, 100_000
 HORIZONS = ", ".join(f"{each.name} {each.horizon} (at most {each.longest_horizon})" for each in FREQUENCIES.values())

@@ -1,41 +1,42 @@
 """The known matrices and totals, as arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from copy import copy
 from datetime import date
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from wayvane_models.cards.arrays import CardsError, Floats, Indices
+from wayvane_models.cards.arrays import Floats, Indices
 from wayvane_models.cards.data.matrices import GONE_AFTER, Matrices, active
 from wayvane_models.cards.data.periods import Periods
-from wayvane_models.core.frames import Frame, as_polars
+from wayvane_models.core.frames import Frame, as_polars, is_pandas
+from wayvane_models.errors import InputError
 
 MAX_CITIES = 2000
 MAX_CELLS = 16_000_000
 """Of all matrices together. Beyond it, the oldest are not read."""
 
 
-@dataclass(frozen=True, eq=False)
+CARDS = {"period": pl.Date, "issuer": pl.String, "city": pl.String, "transactions": pl.Float64}
+TOTALS = {"period": pl.Date, "city": pl.String, "issued": pl.Float64, "spent": pl.Float64}
+
+
 class History:
-    cities: list[str]
-    periods: Periods
-    matrix_periods: Indices
+    """Takes the columns of `cards` and of `card-totals`, in any order of rows."""
+
     cube: Floats
     """By period, issuer and city of use. The row of an issuer that is unknown in a period is NaN."""
     total_periods: Indices
     """The periods with a matrix or with totals."""
     totals: Floats
     """`issued` and `spent`, each by period and city; NaN where unknown. A matrix's own sums come first."""
-    _newest: dict[int, Matrices] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, cards: Frame, totals: Frame | None = None) -> Self:
-        """From the columns of `cards` and `card-totals`, in any order of rows."""
-        totals = pl.concat([NO_TOTALS, *([] if totals is None else [as_polars(totals)])], how="diagonal_relaxed")
-        cards, totals = (rows.with_columns(pl.col("period").cast(pl.Date)) for rows in (as_polars(cards), totals))
+    def __init__(self, cards: Frame, totals: Frame | None = None) -> None:
+        self.is_pandas = is_pandas(cards)
+        cards = as_polars(cards, CARDS, required=CARDS)
+        totals = as_polars(pl.DataFrame(schema=TOTALS) if totals is None else totals, TOTALS, ["period", "city"])
         named = (cards["issuer"], cards["city"], totals["city"])
         cities = sorted({str(city) for column in named for city in column.unique().cast(pl.String)})
         dates = sorted({*cards["period"].unique(), *totals["period"].unique()})
@@ -61,40 +62,39 @@ class History:
             sums[:, when, where] = totals["issued", "spent"].to_numpy().T
         rows, own = np.searchsorted(total_periods, matrix_periods), _sums(cube)
         sums[:, rows] = np.where(np.isnan(own), sums[:, rows], own)
-        return cls(cities, periods, matrix_periods, cube, total_periods, sums)
+        self.cities, self.periods, self.matrix_periods, self.cube = cities, periods, matrix_periods, cube
+        self.total_periods, self.totals = total_periods, sums
+        self._newest: dict[int, Matrices] = {}
 
     @classmethod
     def of_matrix(cls, cities: Sequence[str], matrix: Floats) -> Self:
         """One matrix, of no particular period."""
-        order, only = np.argsort(np.array(cities, object)), np.array([0])
-        cube = matrix[np.ix_(order, order)][None]
-        return cls(sorted(cities), Periods.of([date.min]), only, cube, only, _sums(cube))
+        names, (issuer, city) = pl.Series(cities, dtype=pl.Categorical), np.indices(matrix.shape).reshape(2, -1)
+        cells = {"issuer": names[issuer], "city": names[city], "transactions": matrix.ravel()}
+        return cls(pl.DataFrame(cells).with_columns(period=date(2000, 1, 1)))
 
     def through(self, matrices: int, totals: int) -> Self:
         """What is known while the matrices reach one period, and the totals another."""
-        kept, summed = self.matrix_periods <= matrices, self.total_periods <= totals
-        return replace(
-            self,
-            matrix_periods=self.matrix_periods[kept],
-            cube=self.cube[: kept.sum()],
-            total_periods=self.total_periods[summed],
-            totals=self.totals[:, : summed.sum()],
-        )
+        known, kept, summed = copy(self), self.matrix_periods <= matrices, self.total_periods <= totals
+        known.matrix_periods, known.cube = self.matrix_periods[kept], self.cube[: kept.sum()]
+        known.total_periods, known.totals = self.total_periods[summed], self.totals[:, : summed.sum()]
+        return known
+
+    def matrix_of(self, period: int, cities: Sequence[str]) -> Floats:
+        places = np.searchsorted(np.array(self.cities, object), cities)
+        return self.cube[np.searchsorted(self.matrix_periods, period)][np.ix_(places, places)]
 
     def matrices(self) -> Matrices:
         """Prepared when first needed. Only the last one asked for is kept, since each is as large as the cube."""
         if len(self.cities) > MAX_CITIES:
-            raise CardsError(f"{len(self.cities):,} cities are stored, and a matrix has at most {MAX_CITIES:,}.")
+            raise InputError(f"{len(self.cities):,} cities are stored, and a matrix has at most {MAX_CITIES:,}.")
         if not len(self.cube):
-            raise CardsError("No matrix is known of the period or an earlier one.")
+            raise InputError("No matrix is known of the period or an earlier one.")
         if (found := self._newest.get(len(self.cube))) is None:
             found = Matrices(self.matrix_periods, self.cube)
             self._newest.clear()
             self._newest[len(self.cube)] = found
         return found
-
-
-NO_TOTALS = pl.DataFrame(schema={"period": pl.Date, "city": pl.String, "issued": pl.Float64, "spent": pl.Float64})
 
 
 def _sums(cube: Floats) -> Floats:

@@ -5,9 +5,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane_models.cards.arrays import CardsError, Floats, Indices, Mask, fill_gaps
+from wayvane_models.cards.arrays import Floats, Indices, Mask, fill_gaps
+from wayvane_models.errors import InputError
 
 WINDOW = 120
+"""The most matrices that are read: ten years of months."""
 GONE_AFTER = 3
 """A city that is in none of so many newest matrices has left."""
 
@@ -33,7 +35,7 @@ class Matrices:
         self.latest: Floats = np.nan_to_num(recent[newest, self.cities][:, self.cities])
         """Each issuer's newest row."""
         if not self.latest.any():
-            raise CardsError("The newest matrix has no transactions, so there is no pattern to go by.")
+            raise InputError("The newest matrix has no transactions, so there is no pattern to go by.")
         self.log_offset = float(np.quantile(self.latest[self.latest > 0], 0.01)) / 2
         """Added before taking logarithms: half a small cell, in whatever unit the counts are."""
 

@@ -14,11 +14,16 @@ Sizes = Mapping[str, float]
 """Of the parts, by name."""
 
 PRIOR = 0.135
+"""The size of every part before fitting."""
 PULL_TO_PRIOR = 0.02
+"""The ridge penalty on the log sizes."""
 MIN_PERIODS = 12
 AGES = 3
+"""The sizes are fitted to forecasts from one to so many periods ahead."""
 HALF_LIFE = 30
+"""Of a period's weight in that fit, in periods."""
 MAX_WEIGHTS = 10.0
+"""The sum of absolute weights beyond which an estimate is shrunk toward the newest period."""
 UNFITTED_TRUST = 0.5
 """With too few periods to fit the sizes, an estimate goes half way from the newest period."""
 
@@ -78,7 +83,7 @@ def fit_sizes(parts: Mapping[str, Floats], known: Indices, values: Floats) -> di
     def loss(logs: Floats) -> float:
         variogram = np.tensordot(np.exp(logs), stack, 1)
         covariance = variogram[0][:, None] + variogram[0] - variogram + variogram.max() * (1 + 1e-10 * np.eye(count))
-        # The error of a forecast made n periods earlier is a sum over the last n surprises.
+        # The error of a forecast made n periods earlier is a sum over the last n innovations.
         factor = cholesky(covariance, lower=True, check_finite=False)
         innovations = solve_triangular(factor, points, lower=True, check_finite=False)
         errors = np.cumsum(

@@ -1,14 +1,32 @@
 """`bp`: Zheng and Xing's one-layer network, whose weights are the shares, trained on later periods' totals."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from wayvane_models.cards.arrays import Floats, Mask, row_shares
+from wayvane_models.cards.data.history import History
+from wayvane_models.cards.method import Method
 
 MAX_STEPS = 500
 MAX_CELL_STEPS = 10_000_000
 """Large matrices get fewer steps."""
 MIN_GAIN = 0.01
 """Of a step. Smaller gains come from fitting the periods' noise, at the cells' expense."""
+
+
+@dataclass(frozen=True)
+class Bp(Method):
+    name = "bp"
+    meets_both_sides = False
+
+    def pattern(self, past: History, period: int, given: Floats) -> Floats:
+        matrices = past.matrices()
+        later = (past.total_periods > matrices.periods[-1]) & (past.total_periods < period)
+        totals = np.concatenate([past.totals[:, later][..., matrices.cities], given[:, None]], axis=1)
+        totals[0][:, ~matrices.issues] = 0
+        whole = ~np.isnan(totals).any(axis=(0, 2))
+        return bp_shares(matrices.latest, *totals[:, whole]) * matrices.latest.sum(axis=1, keepdims=True)
 
 
 def bp_shares(matrix: Floats, issued: Floats, spent: Floats) -> Floats:

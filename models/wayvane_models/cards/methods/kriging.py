@@ -1,6 +1,7 @@
 """`kriging`: a weighted geometric mean of past matrices, and a forecast of the totals that are not known."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -8,13 +9,32 @@ from wayvane_models.cards.arrays import SIDES, Floats, Indices, cross_city, divi
 from wayvane_models.cards.balancing import balance
 from wayvane_models.cards.data.history import History
 from wayvane_models.cards.data.matrices import WINDOW
+from wayvane_models.cards.method import Method
 from wayvane_models.cards.methods._variogram import Sizes, fit_sizes, parts_of, weights_of
 
-Variograms = Mapping[str, Sizes]
+Variograms = dict[str, dict[str, float]]
 """By what they estimate: `cells`, a side's totals from its own past, or a side's from the other's."""
+PRIOR_SHARE = 0.05
+"""Given cities with this share of the traffic move the others' totals half as far as they moved themselves."""
 
 
-class Kriging:
+@dataclass(frozen=True)
+class Kriging(Method):
+    name = "kriging"
+    always_tried = True
+
+    variograms: Variograms = field(default_factory=dict)
+
+    @classmethod
+    def fit(cls, history: History) -> Self:
+        unknown = np.full((2, len(history.matrices().cities)), np.nan)
+        return cls(KrigingSystem(history, int(history.total_periods[-1]) + 1, unknown).fit())
+
+    def pattern(self, past: History, period: int, given: Floats) -> Floats:
+        return KrigingSystem(past, period, given).matrix(self.variograms)
+
+
+class KrigingSystem:
     """Estimates one period, which comes after the newest matrix. `given` holds its totals, NaN where unknown."""
 
     def __init__(self, history: History, period: int, given: Floats) -> None:
@@ -48,7 +68,7 @@ class Kriging:
         fitted = balance(seed, totals[0], totals[1], tolerance=1e-6).matrix
         return fitted if np.array_equal(fitted > 1e-9 * log_offset, seed > 0) else seed
 
-    def fit(self) -> dict[str, dict[str, float]]:
+    def fit(self) -> Variograms:
         fitted = {"cells": fit_sizes(*self._cell_parts(), self._interactions())}
         for side, other in ((0, None), (1, None), (0, 1), (1, 0)):
             parts, known, values, _ = self._totals_problem(side, other)
@@ -78,7 +98,9 @@ class Kriging:
         parts, known, values, implied = self._totals_problem(side, other)
         forecast, given = implied + weights_of(parts, sizes, known) @ values, self.observed[side, -1]
         # The cities that are given tell how the period goes for the others, the more so the larger they are.
-        innovation = np.nan_to_num(given - forecast) @ self.shares[side] / (~np.isnan(given) @ self.shares[side] + 0.05)
+        innovation = (
+            np.nan_to_num(given - forecast) @ self.shares[side] / (~np.isnan(given) @ self.shares[side] + PRIOR_SHARE)
+        )
         self.logs[side, -1] = np.where(np.isnan(given), forecast + innovation, given)
 
     def _interactions(self) -> Floats:

@@ -1,4 +1,4 @@
-"""More flights than fit in memory, worked through a stretch of time at a time."""
+"""More flights than fit in memory, worked through a chunk of days at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -57,13 +57,13 @@ class Archive:
         self.chunks = [partial(FileChunk, *files, first, last) for first, last in spans.select("first", "last").rows()]
 
     def each(self, work: Callable[[Chunk], R], since: int = -NEVER) -> Iterator[R]:
-        """The work's result for each stretch that may have flights due from a moment on."""
+        """The work's result for each chunk that may have flights due from a moment on."""
         day = to_datetime(since - 2 * DAY).date()
         return self.engine.map(partial(_open, work), [each for each in self.chunks if each().last >= day])
 
 
 class InMemory(NamedTuple):
-    """A history as an archive of one stretch."""
+    """A history as an archive of one chunk."""
 
     history: History
     engine: Engine = Engine()
@@ -106,5 +106,5 @@ class FileChunk:
 
 
 def _open(work: Callable[[Chunk], R], chunk: Callable[[], Chunk]) -> R:
-    """What a stretch has read is let go as soon as the work is done."""
+    """What a chunk has read is let go as soon as the work is done."""
     return work(chunk())

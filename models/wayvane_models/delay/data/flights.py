@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wayvane_models.core.frames import Frame, as_polars
 from wayvane_models.delay.data.airports import UNKNOWN, airports
 from wayvane_models.delay.data.timeline import hashed, paired
 from wayvane_models.delay.data.units import DAY, EPOCH, HOUR, NEVER, Ints, Record, RecordArray, Records
+from wayvane_models.names import with_split_flight_numbers
 from wayvane_models.runtime.compiled import compilable, compiled
 
 LATE = 15
@@ -49,13 +51,16 @@ FLIGHT = np.dtype([*GIVEN.items(), *DERIVED.items()], align=True)
 _MINUTES = {None: NO_CLOCK} | {f"{minute // HOUR:02}:{minute % HOUR:02}": minute for minute in range(DAY + 1)}
 
 
-def records_of_frame(frame: pl.DataFrame) -> Records:
-    """Takes the columns of an import. Clock times are minutes after midnight, or text such as `17:15`."""
-    frame = frame.with_columns(
-        pl.repeat(None, pl.len()).alias(name)
-        for name in (*NAMES, *CLOCKS, *DELAYS, *FLAGS)
-        if name not in frame.columns
-    )
+def as_flights(frame: Frame) -> pl.DataFrame:
+    """From the columns of an import. Clock times are minutes after midnight, or text such as `17:15`."""
+    types = {"flight_date": pl.Date} | dict.fromkeys(NAMES, pl.String) | dict.fromkeys(DELAYS, pl.Float64)
+    flights = as_polars(frame, types | dict.fromkeys(FLAGS, pl.Boolean), ["flight_date", "flight_number"])
+    absent = [pl.lit(None, pl.Int32).alias(name) for name in CLOCKS if name not in flights.columns]
+    return with_split_flight_numbers(flights.with_columns(absent).cast({"carrier": pl.String}), "carrier")
+
+
+def records_of_frame(flights: Frame) -> Records:
+    frame = as_flights(flights)
     numbers = frame.select(
         pl.col("flight_date").cast(pl.Date).cast(pl.Int32),
         *(_minutes_after_midnight(name, frame.schema[name]).cast(pl.Int32).fill_null(NO_CLOCK) for name in CLOCKS),
@@ -68,7 +73,7 @@ def records_of_frame(frame: pl.DataFrame) -> Records:
     for name in NAMES:
         records[name] = encode(hashed, frame[name])
     for end in ("origin", "destination"):
-        records[f"{end}_airport"] = encode(airports().number, frame[end])
+        records[f"{end}_airport"] = encode(lambda code: airports().number(code.upper()), frame[end])
     return records
 
 
@@ -144,5 +149,5 @@ def encode(code: Callable[[Any], int], names: pl.Series) -> NDArray[np.int64]:
 def _minutes_after_midnight(name: str, dtype: pl.DataType) -> pl.Expr:
     if dtype.is_numeric():
         return pl.col(name)
-    digits = pl.col(name).cast(pl.String).str.head(5).str.replace(":", "").cast(pl.Int64)
+    digits = pl.col(name).cast(pl.String).str.extract(r"^(\d\d?:?\d\d)").str.replace(":", "").cast(pl.Int64)
     return digits // 100 * HOUR + digits % 100

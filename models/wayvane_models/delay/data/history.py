@@ -1,20 +1,23 @@
 """Stored flights and weather, arranged to be asked what was known at any moment."""
 
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
-from wayvane_models.core.frames import Frame, as_polars
+from wayvane_models.core.frames import Frame, is_pandas
 from wayvane_models.delay.data.airports import airports
 from wayvane_models.delay.data.feed import Feed
-from wayvane_models.delay.data.flights import FLIGHT, NO_CLOCK, Flights, records_of_frame
+from wayvane_models.delay.data.flights import FLIGHT, NAMES, NO_CLOCK, Flights, as_flights, records_of_frame
 from wayvane_models.delay.data.timeline import Timeline, hashed, newest_first, paired
-from wayvane_models.delay.data.units import Floats, Ints, Record, Records
+from wayvane_models.delay.data.units import HOUR, Floats, Ints, Record, Records
 from wayvane_models.delay.features.aircraft import Rotations
 from wayvane_models.delay.features.pace import Pace
 from wayvane_models.delay.features.performance import RecentPerformance
 from wayvane_models.delay.features.traffic import Traffic
 from wayvane_models.delay.features.weather import Weather
+from wayvane_models.errors import InputError
 from wayvane_models.runtime.compiled import compilable, compiled
 
 UNSCHEDULED, GIVEN, STORED = range(3)
@@ -34,16 +37,39 @@ class Sources(NamedTuple):
 
 class History:
     def __init__(self, flights: Frame, weather: Frame | None = None) -> None:
-        flights, weather = as_polars(flights), None if weather is None else as_polars(weather)
-        names = {*flights["origin"].unique(), *flights["destination"].unique()}
-        self.airport_names = {hashed(name): name for name in names}
-        self.flights = stored = _in_order(Flights.of(records_of_frame(flights)))
+        self.is_pandas, flights = is_pandas(flights), as_flights(flights)
+        records = records_of_frame(flights)
+        if len(bad := flights.filter(~is_scheduled(Flights(records)))):
+            raise InputError(
+                "Every flight of a history needs an origin, a destination, a sched_dep and a sched_arr. "
+                f"{bad['carrier'][0]} {bad['flight_number'][0]} on {bad['flight_date'][0]} lacks one."
+            )
+        self.names = {hashed(name): name for column in NAMES for name in flights[column].unique()}
+        self._arrange(records, Weather.of(weather))
+
+    def _arrange(self, records: Records, weather: Weather) -> None:
+        self.flights = stored = _in_order(Flights.of(records))
         self.timetable = Timeline.of(paired(stored.carrier, stored.flight_number), stored.flight_date)
         self.feed = Feed.of(stored)
         places, (rotations, turns) = airports().places, Rotations.of(stored)
         performance = RecentPerformance.of(stored, turns)
         pace = Pace.of(stored, performance, places)
-        self.sources = Sources(places, Traffic.of(stored), rotations, performance, pace, Weather.of(weather))
+        self.sources = Sources(places, Traffic.of(stored), rotations, performance, pace, weather)
+
+    def until(self, moment: int) -> Self:
+        """With the flights that were due by then, and no outcome that was not yet known."""
+        past, flights = copy(self), self.flights[self.flights.due <= moment]
+        flights.dep_delay[flights.left > moment] = flights.arr_delay[flights.landed > moment] = np.nan
+        flights.diverted[flights.settled > moment] = False
+        past._arrange(flights.records, self.sources.weather)
+        return past
+
+    def described(self, flights: Flights) -> pl.DataFrame:
+        """What names each stored flight."""
+        names = {column: list(map(self.names.get, flights.records[column].tolist())) for column in NAMES[:4]}
+        clocks = [f"{minute // HOUR:02}:{minute % HOUR:02}" for minute in flights.sched_dep.tolist()]
+        table = pl.DataFrame(names | {"sched_dep": clocks}).cast(pl.String)
+        return table.select(pl.Series("flight_date", flights.flight_date).cast(pl.Date), pl.all())
 
     def legs(self, asked: Records) -> Flights:
         """The stored flights that fit the one flight asked about, in the order of departure."""
@@ -79,10 +105,13 @@ def _complete(timetable: Timeline, stored: Records, asked: Records, completed: R
                 fitting, found = fitting + 1, timetable.rows[place]
         if fitting == 1:
             _fill(flight, stored[found])
-        scheduled = (
-            flight.origin != 0 and flight.destination != 0 and min(flight.sched_dep, flight.sched_arr) > NO_CLOCK
-        )
-        outcomes[row] = UNSCHEDULED if not scheduled else STORED if fitting == 1 else GIVEN
+        outcomes[row] = UNSCHEDULED if not is_scheduled(flight) else STORED if fitting == 1 else GIVEN
+
+
+@compilable
+def is_scheduled(flight: Flights | Record) -> Record:
+    has_ends = (flight.origin != 0) & (flight.destination != 0)
+    return has_ends & (flight.sched_dep > NO_CLOCK) & (flight.sched_arr > NO_CLOCK)
 
 
 @compilable

@@ -6,12 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from wayvane_models.core.features import Features, Names
 from wayvane_models.delay.data.cases import DAY_STAGE_LEAD, HOURS_STAGE_LEAD, Cases, Stage
 from wayvane_models.delay.data.counts import hash_uniform
 from wayvane_models.delay.data.flights import AIRCRAFT_NOTICE, Flights
 from wayvane_models.delay.data.history import History
 from wayvane_models.delay.data.units import DAY, NEVER, Floats, Ints, Mask
-from wayvane_models.delay.features.describe import Features, Names
+from wayvane_models.delay.features.describe import features_of
 
 SIZES = {Stage.SCHEDULE: 150_000, Stage.DAY: 200_000, Stage.HOURS: 360_000, Stage.DEPARTED: 250_000}
 """About the most cases that each stage learns from."""
@@ -48,13 +49,13 @@ class Sample:
         if stage == Stage.DAY:  # The first days have no news yet. In a short history they are too many to lose.
             cases.views.stage[:] = stage
         kept = (cases.views.stage == stage) & (as_of < flights.settled)
-        features = Features.of(history, stage, cases := cases[kept])
+        features = features_of(history, stage, cases := cases[kept])
         features.matrix[np.ix_(no_weather[kept], ["_weather." in name for name in features.names])] = np.nan
         return cls(cases, features, np.arange(len(cases)))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """Of whole samples. The result is the same wherever the stretches were cut."""
+        """Of whole samples. The result is the same wherever the chunks were cut."""
         cases = Cases.joined([part.cases for part in parts])
         features = Features(parts[0].names, np.concatenate([part.described.matrix for part in parts]))
         order = np.lexsort((cases.views.moment, cases.flights.service, cases.flights.due))
@@ -94,7 +95,7 @@ class Sample:
 
 
 def _moments(flights: Flights, stage: Stage, kind: Floats, when: Floats) -> Floats:
-    """From two lots. Before pushback, the moment must not depend on the outcome: the lead would give it away."""
+    """From two draws. Before pushback, the moment must not depend on the outcome: the lead would give it away."""
     if stage == Stage.DEPARTED:
         return flights.left + when * (flights.block // 3 + 1)
     if stage == Stage.SCHEDULE:

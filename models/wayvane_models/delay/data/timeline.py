@@ -22,7 +22,7 @@ MIXER = np.int64(0x5851F42D4C957F2D)
 @lru_cache(65536)
 def hashed(name: str | None) -> int:
     """A name as a number, 0 for none. With no vocabulary, an unseen name simply has no events."""
-    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True) if name else 0
+    return int.from_bytes(blake2b(name.upper().encode(), digest_size=8).digest(), signed=True) if name else 0
 
 
 @compilable
@@ -58,7 +58,7 @@ class Timeline(NamedTuple):
 
 
 class EventSums(NamedTuple):
-    """Sums of whole numbers over any stretch of time, which events outside the stretch cannot even round."""
+    """Sums of whole numbers over any span of time, free of rounding errors."""
 
     keys: Ints
     buckets: NDArray[np.int32]

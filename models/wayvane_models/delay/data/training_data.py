@@ -6,39 +6,47 @@ from typing import Self
 
 import numpy as np
 
+from wayvane_models.delay.curves import KNOTS
 from wayvane_models.delay.data.archive import Chunk
 from wayvane_models.delay.data.cases import Stage
 from wayvane_models.delay.data.counts import FOLDS, Folds
+from wayvane_models.delay.data.flights import Flights
 from wayvane_models.delay.data.samples import Sample
-from wayvane_models.delay.data.units import Ints
+from wayvane_models.delay.data.units import NEVER, Ints
 from wayvane_models.delay.features.target_encoding import TargetSums
-from wayvane_models.delay.methods.prior import Prior
 
 
 @dataclass(frozen=True)
 class TrainingData:
     samples: dict[Stage, Sample]
-    encoding: TargetSums
+    targets: TargetSums
     outcomes: Ints
-    """For each fold, the prior's counts. They and the habits are of every flight."""
+    """For each fold, those of `count_outcomes`. They and `targets` are of every flight."""
 
     @classmethod
     def of(cls, shares: dict[Stage, float], folds: Folds, cuts: Ints, seed: int, chunk: Chunk) -> Self:
         flights = chunk.flights[chunk.flights.settled <= folds.end]
         fold = folds.of(flights)
-        encoding = TargetSums.of(flights, fold)
-        outcomes = np.array([Prior.count(flights[fold == each], cuts) for each in range(FOLDS)])
+        targets = TargetSums.of(flights, fold)
+        outcomes = np.array([count_outcomes(flights[fold == each], cuts) for each in range(FOLDS)])
         samples = {stage: Sample.draw(chunk.history, flights, stage, share, seed) for stage, share in shares.items()}
-        return cls(samples, encoding, outcomes)
+        return cls(samples, targets, outcomes)
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
         samples: dict[Stage, list[Sample]] = {stage: [] for stage in Stage}
-        encoding: list[TargetSums] = []
+        targets: list[TargetSums] = []
         outcomes = []
         for part in parts:
             for stage in Stage:
                 samples[stage].append(part.samples.pop(stage))
-            encoding = [TargetSums.joined([*encoding, part.encoding])]
+            targets = [TargetSums.joined([*targets, part.targets])]
             outcomes.append(part.outcomes)
-        return cls({stage: Sample.joined(samples.pop(stage)) for stage in Stage}, encoding[0], np.sum(outcomes, axis=0))
+        return cls({stage: Sample.joined(samples.pop(stage)) for stage in Stage}, targets[0], np.sum(outcomes, axis=0))
+
+
+def count_outcomes(flights: Flights, cuts: Ints) -> Ints:
+    """All flights, the cancelled, the arrived, and those that reached each knot. Counts add up."""
+    delays = np.sort(flights.arr_delay[flights.landed < NEVER])
+    reached = len(delays) - delays.searchsorted(np.union1d(KNOTS, cuts))
+    return np.array([len(flights), flights.cancelled.sum(), len(delays), *reached])

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.airports import miles_between
 from wayvane_models.delay.data.flights import AIRCRAFT_NOTICE, LOST_AFTER, Flights
 from wayvane_models.delay.data.timeline import EventSums, Timeline, newest_first, paired, recent
@@ -23,10 +24,11 @@ MILES_A_MINUTE = 8
 OF_LEGS = ("state", "dep_delay", "arr_delay", "turn", "slack", "overdue", "elsewhere")
 OF_INBOUND = ("usual_pairing", "pairing_delay", "block", "padding", "same_number", "same_origin", "origin_delay")
 OF_TURN = ("inbound_delay", "ground_time", "extra_turn", "known", "legs_today", "knock_on")
-NAMES = (
-    *(f"aircraft.{name}_{back}" for back in (1, 2) for name in OF_LEGS),
-    *(f"aircraft.{name}" for name in (*OF_INBOUND, *OF_TURN)),
+FEATURES = (
+    *(Feature(f"aircraft.{name}_{back}", shared=False) for back in (1, 2) for name in OF_LEGS),
+    *(Feature(f"aircraft.{name}", shared=False) for name in (*OF_INBOUND, *OF_TURN)),
 )
+WIDTH = len(FEATURES)
 NO_LEG = -1
 
 
@@ -97,7 +99,7 @@ def describe(
             extra_turn = min(needed - planned, AMPLE_TURN) - usual_turn(performance, flight, moment)
             put(row, after, (flight.due - arrives, extra_turn))
     knock_on = min(max(ready + QUICK_TURN - flight.due, -120), 1000) if known else np.nan
-    return put(row, at + len(NAMES) - 3, (1.0 * known, 1.0 * legs_today, knock_on))
+    return put(row, at + WIDTH - 3, (1.0 * known, 1.0 * legs_today, knock_on))
 
 
 @compilable

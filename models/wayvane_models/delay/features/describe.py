@@ -1,69 +1,46 @@
 """What is known of a flight at a moment, as numbers named `topic.detail`. Nothing after the moment reaches them."""
 
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Self
-
 import numpy as np
 
+from wayvane_models.core.features import Feature, Features, names_of
 from wayvane_models.delay.data.airports import miles_between
 from wayvane_models.delay.data.cases import Cases, Stage
 from wayvane_models.delay.data.history import History, Sources
-from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, Mask, Record, Records, put
-from wayvane_models.delay.features import aircraft, pace, traffic, weather
+from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Record, Records, put
+from wayvane_models.delay.features import aircraft, pace, target_encoding, traffic, weather
 from wayvane_models.delay.features import performance as performance
 from wayvane_models.runtime.compiled import compilable, compiled
-
-Names = tuple[str, ...]
 
 DAY_START = 4 * HOUR
 """An airline's day runs from about four in the morning."""
 TIMETABLE = (
-    *(f"timetable.{name}" for name in ("departure", "arrival", "weekday", "saturday", "block", "miles", "eastward")),
-    "padding.over_distance",
+    *(
+        Feature(f"timetable.{name}", shared=False)
+        for name in ("departure", "arrival", "weekday", "saturday", "block", "miles", "eastward")
+    ),
+    Feature("padding.over_distance", monotone=-1, shared=False),
 )
-NEWS = (*TIMETABLE, *traffic.NAMES, *performance.NAMES, *pace.NAMES, *weather.NAMES, "clock.now")
-NAMES: dict[Stage, Names] = {
+NEWS = (*TIMETABLE, *traffic.FEATURES, *performance.FEATURES, *pace.FEATURES, *weather.FEATURES, Feature("clock.now"))
+LEAD = Feature("clock.lead", shared=False)
+FEATURES = {
     Stage.SCHEDULE: TIMETABLE,
-    Stage.DAY: (*NEWS, "clock.lead"),
-    Stage.HOURS: (*NEWS, "clock.lead", "departure.overdue", *aircraft.NAMES),
-    Stage.DEPARTED: (*NEWS, *traffic.AT_PUSHBACK, "departure.delay"),
+    Stage.DAY: (*NEWS, LEAD),
+    Stage.HOURS: (*NEWS, LEAD, Feature("departure.overdue", shared=False), *aircraft.FEATURES),
+    Stage.DEPARTED: (*NEWS, *traffic.AT_PUSHBACK, Feature("departure.delay", shared=False)),
 }
+NAMES = {stage: names_of(features) for stage, features in FEATURES.items()}
+DECLARED = {each.name: each for features in (*FEATURES.values(), target_encoding.FEATURES) for each in features}
 
 
-@dataclass(frozen=True)
-class Features:
-    names: Names
-    matrix: Floats
-    """A row for each case. What is unknown is NaN."""
-
-    @classmethod
-    def of(cls, history: History, stage: Stage, cases: Cases) -> Self:
-        matrix = np.empty((len(cases), len(NAMES[stage])), np.float32)
-        _describe(history.sources, int(stage), cases.flights.records, cases.views.records, matrix)
-        return cls(NAMES[stage], matrix)
-
-    def __getitem__(self, name: str) -> Floats:
-        return self.matrix[:, self.names.index(name)]
-
-    def __or__(self, more: Self) -> Self:
-        return type(self)(self.names + more.names, np.hstack([self.matrix, more.matrix]))
-
-    def rows(self, rows: Ints | Mask | slice) -> Self:
-        return type(self)(self.names, self.matrix[rows])
-
-    def table(self, names: Names) -> Floats:
-        return self.matrix if names == self.names else self.matrix.take(_columns(self.names, names), axis=1)
-
-
-@lru_cache(64)
-def _columns(names: Names, wanted: Names) -> Ints:
-    return np.array([*map(names.index, wanted)])
+def features_of(history: History, stage: Stage, cases: Cases) -> Features:
+    matrix = np.empty((len(cases), len(NAMES[stage])), np.float32)
+    _describe(history.sources, int(stage), cases.flights.records, cases.views.records, matrix)
+    return Features(NAMES[stage], matrix)
 
 
 @compiled
 def _describe(sources: Sources, stage: int, flights: Records, views: Records, matrix: Floats) -> None:
-    """Writes each row in the order of `NAMES`."""
+    """Writes each row in the order of `FEATURES`."""
     places = sources.places
     for case, flight in enumerate(flights):
         view, row = views[case], matrix[case]

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.flights import Flights
 from wayvane_models.delay.data.timeline import EventSums, paired, recent, waiting
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, Record, Records, put
@@ -17,9 +18,9 @@ GRACE, GIVEN_UP = 5, 95
 AREA_DEGREES, REGION_HEIGHT, REGION_WIDTH = 5, 8, 12
 HEADINGS = 8
 GROUPS = ("origin", "destination", "route", "carrier", "area", "corridor", "same_way", "other_way")
-NAMES = (
-    *(f"pace.{group}_{span}" for group in GROUPS for span in ("1h", "4h", "1d")),
-    *(f"pace.{group}_held_up" for group in GROUPS[:2]),
+FEATURES = (
+    *(Feature(f"pace.{group}_{span}", monotone=1) for group in GROUPS for span in ("1h", "4h", "1d")),
+    *(Feature(f"pace.{group}_held_up", monotone=1) for group in GROUPS[:2]),
 )
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.flights import LATE, Flights
 from wayvane_models.delay.data.timeline import EventSums, paired, recent
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, Record, put
@@ -15,10 +16,14 @@ ON_ROUTE = ("route", "carrier_route", "slot", "flight")
 AT_LARGE = ("carrier_hour", "origin_hour", "destination_hour", "carrier", "origin", "destination", "carrier_origin")
 PRIOR_COUNTS = (1, 5, 8, 12)
 """How many flights each of `ON_ROUTE` needs to count as much as the wider groups before it."""
-NAMES = (
-    *(f"record.{group}_{what}" for group in (*ON_ROUTE[1:], *AT_LARGE) for what in ("late", "dep_delay")),
-    *(f"padding.{group}" for group in ON_ROUTE),
-    "timetable.usual_turn",
+FEATURES = (
+    *(
+        Feature(f"record.{group}_{what}", monotone=1, shared=group not in ("slot", "flight"))
+        for group in (*ON_ROUTE[1:], *AT_LARGE)
+        for what in ("late", "dep_delay")
+    ),
+    *(Feature(f"padding.{group}", monotone=-1, shared=False) for group in ON_ROUTE),
+    Feature("timetable.usual_turn", monotone=-1, shared=False),
 )
 
 

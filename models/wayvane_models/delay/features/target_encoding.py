@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+from wayvane_models.core.features import Feature, Features, names_of
 from wayvane_models.delay.data.counts import FOLDS
 from wayvane_models.delay.data.flights import LATE, Flights
 from wayvane_models.delay.data.timeline import paired
 from wayvane_models.delay.data.units import Floats, Ints
-from wayvane_models.delay.features.describe import Features
 
 GROUPS = ("carrier", "origin", "destination", "carrier_hour", "origin_hour", "route", "flight")
-OUTCOMES = ("late", "dep_delay", "gain", "cancelled")
-NAMES = tuple(f"habit.{group}_{outcome}" for group in GROUPS for outcome in OUTCOMES)
+OUTCOMES = {"late": 1, "dep_delay": 1, "gain": -1, "cancelled": 1}
+FEATURES = tuple(Feature(f"habit.{group}_{name}", sign) for group in GROUPS for name, sign in OUTCOMES.items())
+NAMES = names_of(FEATURES)
 PRIOR_COUNT = 20
-"""A group with this many flights is taken half at its word."""
+"""For shrinking the target encoding."""
 MIN_FLIGHTS = 3
 
 
@@ -33,10 +34,6 @@ class TargetEncoding:
     excess: Floats
     """For each key, how its outcomes differed from those of all flights on the same days. The last row is 0."""
 
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(np.array(saved["keys"], np.int64), np.array(saved["excess"], np.float32))
-
     def describe(self, flights: Flights) -> Features:
         groups = _groups(flights).T
         rows = self.keys.searchsorted(groups)
@@ -45,7 +42,7 @@ class TargetEncoding:
 
 @dataclass(frozen=True)
 class TargetSums:
-    """What habits are learned from. Those of separate days add up."""
+    """What the encoding is computed from. Those of separate days add up."""
 
     keys: Ints
     sums: Floats

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.flights import Flights
 from wayvane_models.delay.data.timeline import EventSums, paired, recent, waiting
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Record, put
@@ -12,17 +13,25 @@ from wayvane_models.runtime.compiled import compilable
 GRACE, GIVEN_UP = 10, 4 * HOUR
 """A flight counts as overdue between these times after its scheduled departure, unless it has left."""
 RUSH_BEFORE, RUSH_AFTER = 45, 15
-"""The stretch around a departure or an arrival in which other flights are in its way."""
+"""The minutes around a departure or an arrival in which other flights are in its way."""
 
 GROUPS = ("origin.all", "destination.inbound", "carrier.all", "network.all", "carrier.here", "destination.outbound")
 OF_DEPARTURES = ("dep_delay_1h", "dep_delay_3h", "dep_delay_1d", "overdue", "waiting")
-NAMES = (
-    *(f"{group}_{what}" for group in GROUPS for what in OF_DEPARTURES),
-    *(f"{group}_{what}_{span}" for group in GROUPS[:3] for span in ("3h", "1d") for what in ("arr_delay", "cancelled")),
-    *(f"timetable.{what}_size" for what in ("origin", "destination", "carrier")),
-    *(f"timetable.{end}_rush{what}" for end in ("origin", "destination") for what in ("", "_share")),
+OF_OUTCOMES = ("arr_delay_3h", "cancelled_3h", "arr_delay_1d", "cancelled_1d")
+FEATURES = (
+    *(Feature(f"{group}_{what}", monotone=1) for group in GROUPS for what in OF_DEPARTURES),
+    *(Feature(f"{group}_{what}", monotone=1) for group in GROUPS[:3] for what in OF_OUTCOMES),
+    *(Feature(f"timetable.{what}_size", shared=False) for what in ("origin", "destination", "carrier")),
+    *(
+        Feature(f"timetable.{end}_{what}", shared=False)
+        for end in ("origin", "destination")
+        for what in ("rush", "rush_share")
+    ),
 )
-AT_PUSHBACK = ("origin.queue", "origin.queue_share_20m", "origin.queue_share_45m", "destination.queue")
+AT_PUSHBACK = tuple(
+    Feature(name, shared=False)
+    for name in ("origin.queue", "origin.queue_share_20m", "origin.queue_share_45m", "destination.queue")
+)
 
 
 @compilable

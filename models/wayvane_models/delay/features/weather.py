@@ -1,10 +1,12 @@
 """The latest weather reports at both ends."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
+from wayvane_models.core.features import Feature
+from wayvane_models.core.frames import INSTANT, Frame, as_polars
 from wayvane_models.delay.data.flights import encode
 from wayvane_models.delay.data.timeline import Timeline, hashed, newest_first
 from wayvane_models.delay.data.units import HOUR, Floats, Record, put
@@ -23,7 +25,13 @@ CONDITIONS = {
 }
 """What hinders flying. The plain temperature would only let a model learn the training days by heart."""
 DETAILS = (*CONDITIONS, "rain_before", "reported")
-NAMES = tuple(f"{end}_weather.{detail}" for end in ("origin", "destination") for detail in DETAILS)
+EFFECTS = {"visibility": -1, "dryness": -1, "reported": 0}
+"""The others can only add to a delay."""
+FEATURES = tuple(
+    Feature(f"{end}_weather.{detail}", EFFECTS.get(detail, 1))
+    for end in ("origin", "destination")
+    for detail in DETAILS
+)
 RAIN = DETAILS.index("rain")
 
 
@@ -32,13 +40,10 @@ class Weather(NamedTuple):
     conditions: Floats
 
     @classmethod
-    def of(cls, reports: pl.DataFrame | None) -> Self:
-        if reports is None:
-            reports = pl.DataFrame(schema={"airport": pl.String, "time": pl.Datetime("us", "UTC")})
-        reports = reports.with_columns(
-            pl.repeat(None, pl.len()).alias(name) for name in READINGS if name not in reports.columns
-        )
-        reports = reports.with_columns(pl.col(READINGS).cast(pl.Float32)).sort("time")
+    def of(cls, weather: Frame | None) -> Self:
+        types: dict[str, Any] = {"airport": pl.String, "time": INSTANT, **dict.fromkeys(READINGS, pl.Float32)}
+        reports = as_polars(pl.DataFrame(schema=types) if weather is None else weather, types, ["airport", "time"])
+        reports = reports.drop_nulls("time").sort("time")
         available = -(-reports["time"].dt.epoch("us").to_numpy() // 60_000_000)
         conditions = np.array(reports.select(**CONDITIONS).to_numpy(), np.float32, order="C")
         return cls(Timeline.of(encode(hashed, reports["airport"]), available), conditions)

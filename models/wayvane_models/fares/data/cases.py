@@ -1,58 +1,75 @@
 """Forecasts to make, and samples of past ones."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane_models.fares.data.keys import Floats, Ints, day_of, lead_of, series_of
-from wayvane_models.fares.data.quotes import Quotes
-from wayvane_models.fares.data.records import FRESH_DAYS
+from wayvane_models.fares.data.keys import Floats, Ints, Prices, day_of, lead_of, series_of
+from wayvane_models.fares.data.quotes import FRESH_DAYS, Quotes
 
 HORIZON = 14
 FURTHEST = HORIZON + FRESH_DAYS
 """A forecast starts from the latest quote, which may be some days old."""
 NEAR_LEAD = 45
 AT_ONCE = 8192
-
-Prices = NDArray[np.float64]
+"""So many cases' features stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
 class Cases:
     """Each case starts from a price for a departure on a day, and asks for the price some days ahead."""
 
-    quotes: Quotes
+    sources: Sequence[Quotes]
+    source: Ints
+    """Which of them each case's key belongs to."""
     keys: Ints
     prices: Prices
+    ages: Ints
+    """Of the prices, in days."""
     ahead: Ints
 
     @classmethod
     def of_records(cls, quotes: Quotes, records: Ints, ahead: Ints) -> Self:
-        return cls(quotes, quotes.keys[records], quotes.price[records], ahead)
+        ages = quotes.records["age"][records].astype(np.int64)
+        return cls([quotes], np.zeros_like(records), quotes.keys[records], quotes.price[records], ages, ahead)
 
     def __len__(self) -> int:
         return len(self.ahead)
 
     def __getitem__(self, which: NDArray[Any] | slice) -> Self:
-        return type(self)(self.quotes, self.keys[which], self.prices[which], self.ahead[which])
+        columns: tuple[Any, ...] = self.source, self.keys, self.prices, self.ages, self.ahead
+        return type(self)(self.sources, *(column[which] for column in columns))
 
     def parts(self) -> Iterator[Self]:
-        """Small enough for their features to stay in the processor's cache."""
+        if 0 < len(self) <= AT_ONCE:
+            return iter([self])
         return (self[start : start + AT_ONCE] for start in range(0, len(self), AT_ONCE))
+
+    def runs(self) -> Iterator[tuple[Quotes, int, int]]:
+        """Each run of cases that share a source: that, its start and its end."""
+        changes = (self.source[1:] != self.source[:-1]).nonzero()[0] + 1 if len(self.sources) > 1 else self.source[:0]
+        for start, end in pairwise([0, *changes.tolist(), len(self)] if len(self) else []):
+            yield self.sources[self.source[start]], start, end
+
+    def per_source(self, work: Callable[[Self], NDArray[Any]]) -> NDArray[Any]:
+        """For work that reads `quotes`, and gives a row for each case."""
+        return np.concatenate([work(self[start:end]) for _, start, end in self.runs()])
 
     def at_most(self, count: int) -> Self:
         return self[np.sort(np.random.default_rng(0).permutation(len(self))[:count])]
 
-    @cached_property
-    def starts(self) -> tuple[Ints, Ints]:
-        """The first case of each run that starts alike, and each case's run. A run shares most of its features."""
-        new = np.ones(len(self), bool)
-        new[1:] = (self.keys[1:] != self.keys[:-1]) | (self.prices[1:] != self.prices[:-1])
-        return np.flatnonzero(new), new.cumsum() - 1
+    def from_quote_day(self) -> Self:
+        """The same questions, as asked on the day of each price."""
+        return replace(self, keys=self.keys - self.ages, ahead=self.ahead + self.ages, ages=0 * self.ages)
+
+    @property
+    def quotes(self) -> Quotes:
+        """Of cases that share one source."""
+        return self.sources[self.source[0] if len(self) else 0]
 
     @property
     def lead(self) -> Ints:
@@ -77,12 +94,13 @@ class Cases:
 def sample_cases(quotes: Quotes, first: int, last: int, most: int, seed: int = 0) -> Cases:
     """Cases quoted from day `first` on, whose outcome was seen by day `last`. Near departures and days are favoured."""
     random = np.random.default_rng(seed)
-    day, lead = day_of(quotes.keys), lead_of(quotes.keys)
-    records = np.flatnonzero((day >= first) & (day < last) & (lead > 0) & (quotes.price > 0))
+    day, lead, is_quote = day_of(quotes.keys), lead_of(quotes.keys), (quotes.price > 0) & (quotes.records["age"] == 0)
+    records = np.flatnonzero((day >= first) & (day < last) & (lead > 0) & is_quote)
     chance = np.where(lead[records] <= NEAR_LEAD, 1, 0.25 * (NEAR_LEAD / lead[records]) ** 2)
     records = records[_drawn(random, chance, least=most / 40, most=most / 4)]
+
     ahead = np.arange(1, FURTHEST + 1)
-    seen = np.isfinite(quotes.logs(quotes.keys[records, None] + ahead, within=0)) & (day[records, None] + ahead <= last)
+    seen = is_quote[quotes.find(quotes.keys[records, None] + ahead, within=0)] & (day[records, None] + ahead <= last)
     chance = seen * np.select([ahead <= 7, ahead <= HORIZON], [1, 0.2], 0.05)
     rows, columns = np.nonzero(_drawn(random, chance, least=most / 40, most=most))
     return Cases.of_records(quotes, records[rows], ahead[columns])

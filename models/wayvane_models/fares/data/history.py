@@ -1,128 +1,181 @@
-"""All known fares: the flights' series, the lowest fares of their routes and airlines, and their names."""
+"""All known fares, by market. A market is arranged for look-up when it is first asked about."""
 
 import math
 import sys
-from bisect import bisect_right
-from datetime import date, timedelta
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
+from cachetools import LRUCache
 
-from wayvane_models.core.frames import Frame, as_polars
-from wayvane_models.fares.data.keys import day_of, key_of, series_of
-from wayvane_models.fares.data.quotes import Label, Quotes
-from wayvane_models.fares.data.records import NO_HOUR, Records
-from wayvane_models.names.offers import identified
-from wayvane_models.names.spelling import folded
+from wayvane_models.core.frames import LOCAL_TIME, Frame, as_polars, is_pandas
+from wayvane_models.core.partitions import Partition, with_rows
+from wayvane_models.fares.data.keys import MAX_LEAD, day_of, key_of
+from wayvane_models.fares.data.markets import QUOTE, Catalogue, MarketQuotes, pooled
+from wayvane_models.fares.data.offers import Market, Offer
+from wayvane_models.fares.data.quotes import NO_TIME, Quotes
+from wayvane_models.names import folded, identified
 
-LOOKBACK = 70
-"""No answer reads a quote from more than this many days before it."""
-EPOCH = date(1970, 1, 1)
-ROUTE = ["origin", "destination", "cabin", "nights", "currency"]
-GROUPS = {"of_route": ROUTE, "of_airline": [*ROUTE, "airline"]}
-FOLDED = ["origin", "destination", "airline"]
+Q = TypeVar("Q", bound=Quotes)
 
+LOOKBACK = 98
+"""No answer depends on a quote from more than this many days before it."""
+CACHED_RECORDS = 3_000_000
+"""Of arranged markets: about 100 MB."""
+TRAINING_QUOTES = 8_000_000
+"""Of a larger history, training learns from a sample of the markets."""
 
-class Flight(NamedTuple):
-    series: int
-    origin: str
-    destination: str
-    cabin: str
-    nights: int
-    currency: str
-    airline: str
-    flight: str
-    of_route: int
-    of_airline: int
-    days: tuple[int, ...]
-    """On which it was quoted."""
-
-    def last_quoted(self, by: int) -> int:
-        """It must have been quoted by then."""
-        return self.days[bisect_right(self.days, by) - 1]
-
-
-def day_number(day: date) -> int:
-    return (day - EPOCH).days
-
-
-@cache
-def date_of(day: int) -> date:
-    return EPOCH + timedelta(day)
+REQUIRED = ("origin", "destination", "currency", "departure_date", "query_date", "price")
+COLUMNS: dict[str, Any] = dict.fromkeys(
+    ("origin", "destination", "currency", "airline", "cabin", "seller"), pl.String
+) | {
+    **dict.fromkeys(("flight_number", "departure_time"), pl.String),
+    **dict.fromkeys(("departure_date", "return_date"), pl.Date),
+    **dict.fromkeys(("stops", "bags"), pl.Int16),
+    "query_date": LOCAL_TIME,
+    "price": pl.Float64,
+    "sold_out": pl.Boolean,
+}
+NAMES = [*Market._fields, *Offer._fields[1:]]
 
 
 class FareHistory:
     def __init__(self, fares: Frame) -> None:
         """`fares` has the columns of an import. Names are matched whatever their case."""
-        fares = as_polars(fares).with_columns(pl.selectors.datetime().dt.date())
-        fares = fares if "flight" in fares.columns else identified(fares)
-        names = [*ROUTE, "airline", "flight"]
-        spellings = fares.select(names).unique()
-        flights = spellings.with_columns(pl.col(pl.Categorical).cast(pl.String)).with_columns(
-            pl.col(FOLDED).str.to_uppercase()
-        )
-        spellings = spellings.hstack(flights.select(series=pl.struct(names).rank("dense").cast(pl.Int64) - 1))
-        flights = _with_groups(flights.unique().sort(names).with_row_index("series").cast({"series": pl.Int64}))
+        self.is_pandas = is_pandas(fares)
+        self.partitions: dict[Market, Partition] = {}
+        self.catalogues: dict[Market, Catalogue] = {}
+        self.by_route: dict[tuple[str, str], tuple[Market, ...]] = {}
+        self.spellings: dict[str, str] = {}
+        """Each place's, airline's and seller's first, by its folded name."""
+        self._arranged = LRUCache[Hashable, tuple[Any, Any]](CACHED_RECORDS, lambda entry: len(entry[1].keys) + 100)
+        self._lock = threading.Lock()
+        self._add(fares)
 
-        records = _records(fares.lazy().join(spellings.lazy(), on=names)).lowest(np.maximum)
-        days = pl.DataFrame({"series": series_of(records.keys), "day": day_of(records.keys)})
-        days = days.group_by("series").agg(days=pl.col("day").unique().sort())
-        self.flights = list(map(_flight, flights.join(days, on="series").sort("series").select(Flight._fields).rows()))
-        self.by_route: dict[tuple[str, str], list[Flight]] = {}
-        for flight in self.flights:
-            self.by_route.setdefault((flight.origin, flight.destination), []).append(flight)
-        self.places = {folded(place): place for route in self.by_route for place in route}
-        self.days = sorted({day for flight in self.flights for day in flight.days})
+    def updated(self, fares: Frame) -> Self:
+        """With these quotes too. This history stays as it is."""
+        history = copy(self)
+        for name in ("days", "quotes"):
+            vars(history).pop(name, None)
+        history._add(fares)
+        return history
 
-        named = pl.concat([flights.select("of_route", *Label._fields, id=name) for name in ("series", *GROUPS)])
-        named = named.unique("id", keep="first").sort("id")
-        route = named["of_route"].to_numpy(writable=True)
-        labels = [Label(*map(sys.intern, names)) for names in named.select(Label._fields).iter_rows()]
-        parts, first = [records], len(flights)
-        for name in GROUPS:
-            parts.append(records.of_groups(group := flights[name].to_numpy(), first))
-            first = max(first, group.max(initial=0) + 1)
-        self.quotes = Quotes(Records.joined(parts).with_gone_flights(route), route, labels)
-        self.lowest_of = lru_cache(64)(self.quotes.lowest_of)
+    def until(self, day: int) -> Self:
+        history = self.updated(pl.DataFrame(schema=COLUMNS))
+        kept = {name: (rows := each.rows())[day_of(rows["key"]) <= day] for name, each in self.partitions.items()}
+        history.partitions = {name: Partition(rows) for name, rows in kept.items() if len(rows)}
+        return history
+
+    def market(self, name: Market) -> MarketQuotes:
+        return self._cached(name, self.partitions[name], lambda: self._arrange(name))
+
+    def pooled(self, offers: Sequence[tuple[Market, int]]) -> Quotes:
+        """For a lowest fare that is no market's own series."""
+        sources = {name: self.partitions[name] for name, _ in offers}
+        return self._cached(tuple(offers), sources, lambda: pooled([(self.market(name), n) for name, n in offers]))
+
+    @cached_property
+    def days(self) -> list[int]:
+        """With quotes."""
+        each = (np.unique(day_of(partition.rows()["key"])).tolist() for partition in self.partitions.values())
+        return sorted(set[int]().union(*each))
+
+    @cached_property
+    def quotes(self) -> Quotes:
+        """What training learns from."""
+        return Quotes.joined([self._arrange(name) for name in sorted(self._sampled_markets())])
 
     def day_before_last(self, share: float, most_days: int) -> int:
         """The day after which a share of the days with quotes is left for testing."""
         return self.days[max(-1 - min(math.ceil(share * len(self.days)), most_days), -len(self.days))]
 
+    def _sampled_markets(self) -> Iterator[Market]:
+        names, total = sorted(self.partitions), 0
+        for place in np.random.default_rng(0).permutation(len(names)):
+            if total < TRAINING_QUOTES:
+                total += len(self.partitions[names[place]].rows())
+                yield names[place]
 
-def _with_groups(flights: pl.DataFrame) -> pl.DataFrame:
-    """Numbers the series of each route's and each airline's lowest fare. Groups with the same flights share one."""
-    ids: dict[tuple[int, ...], int] = {(series,): series for series in range(len(flights))}
-    for name, by in GROUPS.items():
-        groups = flights.group_by(by, maintain_order=True).agg("series")["series"].to_list()
-        of = [ids.setdefault(tuple(members), len(ids)) for members in groups for _ in members]
-        flights = flights.with_columns(pl.Series(name, of, pl.Int64))
-    return flights
+    def _arrange(self, name: Market) -> MarketQuotes:
+        return MarketQuotes(self.catalogues[name], self.partitions[name].rows())
+
+    def _cached(self, key: Hashable, source: object, arrange: Callable[[], Q]) -> Q:
+        """The cache is shared with the histories before and after this one, so an entry names its source."""
+        with self._lock:
+            entry = self._arranged.get(key)
+        if entry is None or entry[0] != source:
+            entry = source, arrange()
+            with self._lock:
+                if len(entry[1].keys) + 100 > self._arranged.maxsize:
+                    self._arranged = LRUCache(2 * len(entry[1].keys), self._arranged.getsizeof)
+                self._arranged[key] = entry
+        return entry[1]
+
+    def _add(self, fares: Frame) -> None:
+        fares = _usable(fares)
+        names = fares.select(NAMES).unique()
+        offers = self._offers(names.with_columns(pl.col(pl.Categorical).cast(pl.String)).rows())
+        markets = list(dict.fromkeys(offer.market for offer in offers))
+        places, catalogues = {name: place for place, name in enumerate(markets)}, self.catalogues
+        names = names.with_columns(
+            market=pl.Series([places[offer.market] for offer in offers], dtype=pl.UInt32),
+            offer=pl.Series([catalogues[offer.market].numbers[offer] for offer in offers], dtype=pl.Int64),
+        )
+        fares = fares.join(names, on=NAMES, maintain_order="left")
+        quotes = np.empty(len(fares), QUOTE)
+        quotes["key"] = key_of(*(fares[name].to_numpy() for name in ("offer", "departure", "day")))
+        for name in ("price", "rank", "hour"):
+            quotes[name] = fares[name].to_numpy()
+        self.partitions = with_rows(self.partitions, markets, fares["market"].to_numpy(), quotes)
+
+    def _offers(self, names: list[tuple[Any, ...]]) -> list[Offer]:
+        """Adds those that are new to the catalogues."""
+        spellings = self.spellings = dict(self.spellings)
+        written = sorted({row[place] for row in names for place in (0, 1, 5, 9)})
+        same = {name: spellings.setdefault(folded(name), sys.intern(name)) for name in written}
+        markets = {row[:5]: Market(same[row[0]], same[row[1]], *row[2:5]) for row in names}
+        offers = [
+            Offer(markets[row[:5]], same[row[5]], sys.intern(row[6]), row[7], row[8], same[row[9]]) for row in names
+        ]
+        added: dict[Market, dict[Offer, int]] = {}
+        for offer in sorted(offers):
+            known = self.catalogues.get(offer.market)
+            if known is None or offer not in known.numbers:
+                if offer.market not in added:
+                    added[offer.market] = dict(known.numbers if known else {})
+                added[offer.market].setdefault(offer, len(added[offer.market]))
+        if new := [name for name in added if name not in self.catalogues]:
+            self.by_route = dict(self.by_route)
+            for name in new:
+                self.by_route[name[:2]] = tuple(sorted([*self.by_route.get(name[:2], ()), name]))
+        if added:
+            self.catalogues = self.catalogues | {name: Catalogue(its) for name, its in added.items()}
+        return offers
 
 
-def _records(fares: pl.LazyFrame) -> Records:
-    price = pl.when(pl.col("price") > 0, ~pl.col("sold_out").fill_null(False)).then("price").cast(pl.Float64)
-    columns = fares.filter(price.is_not_null() | pl.col("sold_out")).select(
-        "series",
-        pl.col("departure_date", "query_date").cast(pl.Int32),
+def _usable(fares: Frame) -> pl.DataFrame:
+    """A price of 0 is no quote. Of the quotes that share an offer and a time, the lowest comes last."""
+    fares = as_polars(fares, COLUMNS, REQUIRED)
+    if "flight" not in fares.columns:
+        fares = identified(fares).sort(pl.col("price"), descending=True, maintain_order=True)
+    price = pl.when(pl.col("price") > 0, ~pl.col("sold_out").fill_null(False)).then("price")
+    day, second = pl.col("query_date").dt.epoch("d").cast(pl.Int64), pl.col("query_date").dt.epoch("s") % 86400
+    departure = pl.col("departure_date").cast(pl.Int64)
+    return fares.filter(
+        price.is_not_null() | pl.col("sold_out"),
+        (departure - day).is_between(0, MAX_LEAD),
+        pl.all_horizontal(pl.col(Market._fields).is_not_null()),
+    ).select(
+        *NAMES[:7],
+        pl.col("stops", "bags").fill_null(-1),
+        pl.col("seller").fill_null(""),
         price,
-        price.is_not_null().cast(pl.Int16).alias("flights"),
-        pl.col("departure_time").str.head(2).cast(pl.Int8).fill_null(NO_HOUR),
+        departure=departure,
+        day=day,
+        rank=pl.when(second > 0).then(second).otherwise(NO_TIME).cast(pl.Int32),
+        hour=pl.col("departure_time").cast(pl.String).str.extract(r"^(\d\d?):").cast(pl.Int8).fill_null(NO_TIME),
     )
-    series, departure, day, *values = (column.to_numpy() for column in columns.collect(engine="streaming"))
-    return Records(key_of(series, departure, day), *values)
-
-
-def _flight(row: tuple[Any, ...]) -> Flight:
-    """Thousands of flights share their few names and days."""
-    *names, days = row
-    return Flight._make(
-        [*(sys.intern(name) if isinstance(name, str) else name for name in names), _shared(tuple(days))]
-    )
-
-
-@lru_cache(1024)
-def _shared(days: tuple[int, ...]) -> tuple[int, ...]:
-    return days

@@ -5,36 +5,41 @@ Prices are in units of the median price around the start, since several currenci
 
 import numpy as np
 
-from wayvane_models.fares.data.cases import Cases, Prices
-from wayvane_models.fares.data.keys import SAME_LEAD, Floats
-from wayvane_models.fares.features.describe import BESIDE, OFFSETS, columns
-from wayvane_models.fares.features.external import calendar_of
-from wayvane_models.fares.features.summaries import quantiles
-from wayvane_models.fares.method import RawQuantiles
+from wayvane_models.core.features import Features
+from wayvane_models.fares.data.cases import Cases
+from wayvane_models.fares.data.keys import NEXT_DEPARTURE, SAME_LEAD, Prices
+from wayvane_models.fares.data.quotes import on_route
+from wayvane_models.fares.features.external import CALENDAR, calendar_of
+from wayvane_models.fares.features.position import BESIDE, OFFSETS
 
-WEEKS_BACK = -7 * SAME_LEAD * np.arange(1, 5)
+WEEKS = np.arange(1, 5)
+WEEKS_BACK = -7 * SAME_LEAD * WEEKS
 SHOWN = np.concatenate([-np.arange(15), BESIDE, WEEKS_BACK])
+NAMES = (
+    *(f"price_ago_{days}" for days in range(15)),
+    *(f"price_beside_{days:+}" for days in BESIDE // NEXT_DEPARTURE),
+    *(f"price_{lead}_weeks_back_{weeks}" for lead in ("start", "end") for weeks in WEEKS),
+    *("lead_log", "ahead", "left_log", "popularity", "hour"),
+    *CALENDAR,
+)
+MAX_RATIO = 10
 
 
-def plain_inputs(cases: Cases) -> tuple[Floats, Prices]:
-    """A matrix without gaps, and each case's unit."""
-    matrices, units = zip(*map(_of_part, cases.parts()), strict=True)
-    return np.concatenate(matrices), np.concatenate(units)
+def plain_inputs(cases: Cases) -> tuple[Features, Prices]:
+    """Features without gaps, and each case's unit."""
+    table = np.concatenate([part.per_source(_with_unit) for part in cases.parts()])
+    return Features(NAMES, table[:, 1:].astype(np.float32)), table[:, 0]
 
 
-def guess_from(cases: Cases, prices: Prices) -> RawQuantiles:
-    return RawQuantiles.around(cases, np.log(np.maximum(prices / cases.prices, 0.05)))
-
-
-def _of_part(cases: Cases) -> tuple[Floats, Prices]:
+def _with_unit(cases: Cases) -> Prices:
     quotes, keys, now = cases.quotes, cases.keys[:, None], np.log(cases.prices)[:, None]
-    unit = np.exp(quantiles(np.hstack([now, quotes.logs(keys + OFFSETS)]), 0.5)[0], dtype=np.float64)
+    unit = np.exp(np.nanquantile(np.hstack([now, quotes.logs(keys + OFFSETS)]), 0.5, axis=1, method="higher"))
     at_outcome = keys + cases.ahead[:, None]
     shown = quotes.logs(
         np.hstack([keys + SHOWN, at_outcome + WEEKS_BACK - (cases.ahead[:, None] - 1) // 7 * 7 * SAME_LEAD])
     )
-    prices = np.minimum(np.exp(np.where(np.isnan(shown), now, shown)) / unit[:, None], 10)
-    popularity, hour = quotes.flights[quotes.find(quotes.on_route(cases.keys))], quotes.hour[quotes.find(cases.keys)]
-    left = cases.lead - cases.ahead
-    others = columns([np.log(cases.lead), cases.ahead, np.log1p(left), popularity, hour])
-    return np.hstack([prices, others, calendar_of(quotes, cases.keys)], dtype=np.float32), unit
+    prices = np.minimum(np.exp(np.where(np.isnan(shown), now, shown)) / unit[:, None], MAX_RATIO)
+    popularity = quotes.records["flights"][quotes.find(on_route(quotes.index, cases.keys))]
+    hour, left = quotes.records["hour"][quotes.find(cases.keys)], cases.lead - cases.ahead
+    others = [np.log(cases.lead), cases.ahead, np.log1p(left), popularity, hour]
+    return np.column_stack([unit, prices, *others, calendar_of(quotes, cases.keys)])

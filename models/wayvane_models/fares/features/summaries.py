@@ -1,48 +1,66 @@
-"""Means and quantiles of the values that are known, along the last axis."""
-
-from typing import Any
+"""Means and quantiles of the values that are known, for compiled code. Without any, they are NaN."""
 
 import numpy as np
 
-from wayvane_models.fares.data.keys import Floats
-from wayvane_models.runtime.compiled import compiled
+from wayvane_models.fares.data.keys import Floats, Log
+from wayvane_models.runtime.compiled import compilable
 
-EQUAL = np.ones((1, 1), np.float32)
-
-
-def mean(values: Floats, weights: Any = EQUAL) -> Floats:
-    """The weights are one row for all, or a row for each case."""
-    rows = np.ascontiguousarray(values, np.float32).reshape(-1, values.shape[-1])
-    means = np.empty(len(rows), np.float32)
-    _means(rows, np.array(weights, np.float32, ndmin=2), means)
-    return means.reshape(values.shape[:-1])
+Sorted = tuple[Floats, int]
+"""Values in order, and how many are known."""
+MAX_MOVE = 1.5
+"""As a log ratio. A larger one is clipped where it would dominate a mean."""
 
 
-def quantiles(values: Floats, *levels: float) -> Floats:
-    """A row for each level."""
-    found = np.empty((len(levels), len(values)), np.float32)
-    _quantiles(np.sort(np.ascontiguousarray(values, np.float32)), np.array(levels, float), found)
-    return found
+@compilable
+def mean(values: Floats) -> Log:
+    total, count = np.float32(0), 0
+    for place in range(len(values)):
+        known = values[place] == values[place]
+        total, count = total + (values[place] if known else np.float32(0)), count + known
+    return total / count
 
 
-@compiled
-def _means(rows: Floats, weights: Floats, means: Floats) -> None:
-    step, of_row = int(weights.shape[1] > 1), 0
-    for row in range(len(rows)):
-        total = weight = np.float32(0)
-        for column in range(rows.shape[1]):
-            value, its = rows[row, column], weights[of_row, column * step]
-            total += value * its if value == value else np.float32(0)
-            weight += its if value == value else np.float32(0)
-        means[row] = total / weight
-        of_row = of_row + 1 if of_row + 1 < len(weights) else 0
+@compilable
+def weighted(values: Floats, weights: Floats) -> Log:
+    total = weight = np.float32(0)
+    for place in range(len(values)):
+        known = values[place] == values[place]
+        total += values[place] * weights[place] if known else np.float32(0)
+        weight += weights[place] if known else np.float32(0)
+    return total / weight
 
 
-@compiled
-def _quantiles(ordered: Floats, levels: Any, found: Floats) -> None:
-    for row in range(len(ordered)):
-        known = 0
-        for column in range(ordered.shape[1]):
-            known += ordered[row, column] == ordered[row, column]
-        for number, level in enumerate(levels):
-            found[number, row] = ordered[row, int(level * (known - 1) + 0.5)]
+@compilable
+def sort_known(values: Floats, into: Floats) -> Sorted:
+    """By counting the smaller values, which for a few is quicker than a sort that branches."""
+    known = 0
+    for place in range(len(values)):
+        into[place] = np.nan
+    for value in values:
+        smaller = np.int32(0)
+        for other in range(len(values)):
+            smaller += values[other] < value
+        if value == value:
+            into[smaller], known = value, known + 1
+    for place in range(1, known):  # equal values took one place
+        into[place] = into[place] if into[place] == into[place] else into[place - 1]
+    return into, known
+
+
+@compilable
+def quantile(ordered: Sorted, level: float) -> Log:
+    values, count = ordered
+    return values[int(level * max(count - 1, 0) + 0.5)]
+
+
+@compilable
+def extremes(values: Floats) -> tuple[Log, Log]:
+    low = high = np.float32(np.nan)
+    for value in values:
+        low, high = np.fmin(low, value), np.fmax(high, value)
+    return low, high
+
+
+@compilable
+def clipped(value: Log, low: float = -MAX_MOVE, high: float = MAX_MOVE) -> Log:
+    return np.float32(low) if value < low else np.float32(high) if value > high else value

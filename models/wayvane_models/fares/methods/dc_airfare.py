@@ -5,18 +5,17 @@ that all routes train one network, whose outputs are moves from each departure's
 """
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wayvane_models.core.features import Features, Names
 from wayvane_models.fares.data.cases import Cases
 from wayvane_models.fares.data.keys import NEXT_DEPARTURE, Floats, Ints, day_of
 from wayvane_models.fares.data.quotes import Quotes
-from wayvane_models.fares.features.external import calendar_of, names_of
-from wayvane_models.fares.features.summaries import mean
-from wayvane_models.fares.method import RawQuantiles
+from wayvane_models.fares.features.external import CALENDAR, calendar_of, names_of
+from wayvane_models.fares.method import Method, RawQuantiles
 from wayvane_models.processes import run_in_subprocess
 from wayvane_models.runtime.onnx_model import OnnxModel
 
@@ -36,10 +35,12 @@ class Inputs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class DcAirfare:
-    name: ClassVar[str] = "dc-airfare"
-    scope: ClassVar[str] = "departures within 7 days of their latest quote"
-    external: ClassVar[bool] = True
+class DcAirfare(Method):
+    name = "dc-airfare"
+    scope = "departures within 7 days of their latest quote"
+
+    features: Names
+    """Of each of the seven departures. Without any, the route and the airline are left out too."""
     network: OnnxModel
 
     @staticmethod
@@ -47,43 +48,39 @@ class DcAirfare:
         return cases.lead <= WEEK
 
     @classmethod
-    def fit(cls, cases: Cases, seed: int) -> Self:
+    def fit(cls, cases: Cases, seed: int, external: bool = True) -> Self:
         quotes, last = cases.quotes, (day_of(cases.keys) + cases.ahead).max()
         todays = np.random.default_rng(seed).permutation(np.unique(_todays(cases)))[:MAX_SLICES]
         todays = todays[np.argsort(day_of(todays), kind="stable")]
         starts = todays[:, None] + OUTPUT_LEAD * NEXT_DEPARTURE
         moves = quotes.logs(starts + OUTPUT_AHEAD, within=0) - quotes.logs(starts, within=0)
         moves[day_of(starts) + OUTPUT_AHEAD > last] = np.nan
-        return cls(run_in_subprocess(_fit_network, cls._inputs(quotes, todays), moves, seed))
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(OnnxModel.load(folder / "network.onnx"))
-
-    def save(self, folder: Path) -> None:
-        self.network.save(folder / "network.onnx")
+        features = CALENDAR if external else ()
+        return cls(features, run_in_subprocess(_fit_network, _inputs(quotes, todays, features), moves, seed))
 
     def predict(self, cases: Cases) -> RawQuantiles:
+        return RawQuantiles.around(cases, cases.per_source(self._moves))
+
+    def _moves(self, cases: Cases) -> Floats:
         todays, row = np.unique(_todays(cases), return_inverse=True)
-        moves = self.network.predict(*self._inputs(cases.quotes, todays))
-        return RawQuantiles.around(cases, moves[row, cases.lead * (cases.lead - 1) // 2 + cases.ahead - 1])
-
-    @classmethod
-    def _inputs(cls, quotes: Quotes, todays: Ints) -> Inputs:
-        departures = (todays[:, None] + DEPARTURES[WEEK:] * NEXT_DEPARTURE).ravel()
-        calendar, names = calendar_of(quotes, departures).reshape(len(todays), -1), names_of(quotes, todays)
-        return Inputs(slices_of(quotes, todays), calendar * cls.external, names * cls.external)
+        moves = self.network.predict(*_inputs(cases.quotes, todays, self.features))
+        return moves[row, cases.lead * (cases.lead - 1) // 2 + cases.ahead - 1]
 
 
-class DcAirfareAblated(DcAirfare):
-    name: ClassVar[str] = "dc-airfare without external features"
-    external: ClassVar[bool] = False
+def _inputs(quotes: Quotes, todays: Ints, features: Names) -> Inputs:
+    departures = (todays[:, None] + DEPARTURES[WEEK:] * NEXT_DEPARTURE).ravel()
+    known = Features(CALENDAR, calendar_of(quotes, departures))
+    external = known.table(features) if features else 0 * known.matrix
+    return Inputs(
+        slices_of(quotes, todays), external.reshape(len(todays), -1), names_of(quotes, todays) * bool(features)
+    )
 
 
 def slices_of(quotes: Quotes, todays: Ints) -> Floats:
     """The slices of the last and the next seven departures. Stage one fills the next one's 28 unknown cells."""
     cells = quotes.logs(todays[:, None, None] + DEPARTURES * NEXT_DEPARTURE + np.minimum(DAYS, 0))
-    cells -= mean(cells[:, -1, WEEK:])[:, None, None]
+    now = cells[:, -1, WEEK:]
+    cells -= (np.nansum(now, axis=1) / np.isfinite(now).sum(axis=1).clip(1))[:, None, None].astype(np.float32)
     for row in range(LEADS - 2, -1, -1):  # a departure first seen late takes its first price until then
         cells[:, row] = np.where(np.isnan(cells[:, row]), cells[:, row + 1], cells[:, row])
     cells = np.nan_to_num(cells)

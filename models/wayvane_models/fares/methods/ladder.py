@@ -2,17 +2,15 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
+from wayvane_models.core.features import Names
 from wayvane_models.fares.data.cases import NEAR_LEAD, Cases
 from wayvane_models.fares.data.keys import Floats
-from wayvane_models.fares.features.describe import features_of, matrix_of
-from wayvane_models.fares.method import Everywhere, RawQuantiles
-from wayvane_models.fares.price_levels import on_levels
+from wayvane_models.fares.features.describe import OF_FORECASTS, features_of, matrix_of
+from wayvane_models.fares.method import Method, RawQuantiles
 from wayvane_models.processes import cores, run_in_subprocess
 from wayvane_models.runtime.boosting import Booster
 from wayvane_models.runtime.compiled import compiled
@@ -36,34 +34,30 @@ ROUNDS = 160
 
 
 @dataclass(frozen=True)
-class Ladder(Everywhere):
-    name: ClassVar[str] = "ladder"
+class Ladder(Method):
+    name = "ladder"
+    always_tried = True
+
+    features: Names
     network: OnnxModel
     trees: Booster
 
     @classmethod
     def fit(cls, cases: Cases, seed: int) -> Self:
-        matrix, moves, weights = matrix_of(cases), cases.moves(), cases.weights()
+        matrix, moves, weights = matrix_of(cases, OF_FORECASTS), cases.moves(), cases.weights()
         weights *= np.select([cases.lead <= 7, cases.lead <= NEAR_LEAD], [2, 1], 0.5)
         with ThreadPoolExecutor(1) as beside:  # the network takes one core, and the trees the others
             network = beside.submit(run_in_subprocess, _fit_network, matrix, moves, weights, seed)
             settings = TREES | {"seed": seed, "nthread": max(cores() - 1, 1)}
             trees = Booster.fit(settings, ROUNDS, matrix, moves, weight=weights)
-        return cls(network.result(), trees)
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(OnnxModel.load(folder / "network.onnx"), Booster.load(folder / "trees.json"))
-
-    def save(self, folder: Path) -> None:
-        self.network.save(folder / "network.onnx")
-        self.trees.save(folder / "trees.json")
+        return cls(OF_FORECASTS, network.result(), trees)
 
     def predict(self, cases: Cases) -> RawQuantiles:
-        matrix, around = features_of(cases)
+        features, levels = features_of(cases)
+        matrix = features.table(self.features)
         _quantiles(self.network.predict(matrix), moves := np.empty((len(cases), len(LEVELS)), np.float32))
         moves[:, 1] = (moves[:, 1] + self.trees.predict(matrix)) / 2
-        return RawQuantiles(moves, partial(on_levels, cases, around))
+        return RawQuantiles(moves, levels)
 
 
 @compiled

@@ -1,31 +1,33 @@
 """`stacking`: a random forest and XGBoost under a second-level model (Shan, Wu and Chen). Its folds follow time."""
 
-import json
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wayvane_models.core.features import Names
 from wayvane_models.fares.data.cases import NEAR_LEAD, Cases
 from wayvane_models.fares.data.keys import Floats, day_of, series_of
-from wayvane_models.fares.features.plain_prices import guess_from, plain_inputs
-from wayvane_models.fares.method import RawQuantiles
+from wayvane_models.fares.features.plain_prices import plain_inputs
+from wayvane_models.fares.method import Method, RawQuantiles
 from wayvane_models.names.offers import ECONOMY
 from wayvane_models.processes import cores
 from wayvane_models.runtime.boosting import Booster
 from wayvane_models.runtime.onnx_model import OnnxModel
 
 FOLDS, MAX_CASES, CLIPPED = 5, 60_000, 0.005
+MIN_RATIO = 0.05
+"""Of a forecast to its starting price: the transform can give prices below zero."""
 TREES = {"max_depth": 6, "eta": 0.08, "subsample": 0.7, "min_child_weight": 20, "max_bin": 64}
 
 
 @dataclass(frozen=True)
-class Stacking:
-    name: ClassVar[str] = "stacking"
-    scope: ClassVar[str] = f"economy fares within {NEAR_LEAD} days of departure"
+class Stacking(Method):
+    name = "stacking"
+    scope = f"economy fares within {NEAR_LEAD} days of departure"
+    features: Names
     forest: OnnxModel
     trees: Booster
     blend: list[float]
@@ -35,9 +37,7 @@ class Stacking:
 
     @staticmethod
     def covers(cases: Cases) -> NDArray[np.bool_]:
-        series, place = np.unique(series_of(cases.keys), return_inverse=True)
-        economy = np.array([cases.quotes.labels[each].cabin == ECONOMY for each in series], bool)
-        return economy[place] & (cases.lead <= NEAR_LEAD)
+        return (cases.lead <= NEAR_LEAD) & (len(cases) > 0 and cases.per_source(_is_economy))
 
     @classmethod
     def fit(cls, cases: Cases, seed: int) -> Self:
@@ -45,8 +45,8 @@ class Stacking:
         from sklearn.linear_model import Ridge
 
         cases = cases.at_most(MAX_CASES)
-        matrix, unit = plain_inputs(cases)
-        prices = cases.outcomes() / unit
+        features, unit = plain_inputs(cases)
+        matrix, prices = features.matrix, cases.outcomes() / unit
         prices = prices.clip(*np.quantile(prices, [CLIPPED, 1 - CLIPPED]))
         # Many prices are equal, and the likelihood would shrink onto them without a little noise.
         blurred = prices * np.random.default_rng(seed).lognormal(0, 0.03, len(prices))
@@ -67,24 +67,20 @@ class Stacking:
             second = Ridge(positive=True).fit(np.concatenate(guesses), np.concatenate(actual))
             blend = [*map(float, second.coef_), float(second.intercept_)]
         forest, trees = _first_level(matrix, normal, seed)
-        return cls(OnnxModel.from_sklearn(forest, matrix), trees, blend, johnson)
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        numbers = json.loads((folder / "blend.json").read_text())
-        return cls(OnnxModel.load(folder / "forest.onnx"), Booster.load(folder / "trees.json"), **numbers)
-
-    def save(self, folder: Path) -> None:
-        self.forest.save(folder / "forest.onnx")
-        self.trees.save(folder / "trees.json")
-        (folder / "blend.json").write_text(json.dumps({"blend": self.blend, "johnson": self.johnson}))
+        return cls(features.names, OnnxModel.from_sklearn(forest, matrix), trees, blend, johnson)
 
     def predict(self, cases: Cases) -> RawQuantiles:
-        matrix, unit = plain_inputs(cases)
-        of_forest, of_trees, intercept = self.blend
+        features, unit = plain_inputs(cases)
+        matrix, (of_forest, of_trees, intercept) = features.table(self.features), self.blend
         normal = of_forest * self.forest.predict(matrix)[:, 0] + of_trees * self.trees.predict(matrix) + intercept
         a, b, loc, scale = self.johnson
-        return guess_from(cases, (loc + scale * np.sinh((normal - a) / b)) * unit)
+        prices = (loc + scale * np.sinh((normal - a) / b)) * unit
+        return RawQuantiles.around(cases, np.log(np.maximum(prices / cases.prices, MIN_RATIO)))
+
+
+def _is_economy(cases: Cases) -> NDArray[np.bool_]:
+    series, place = np.unique(series_of(cases.keys), return_inverse=True)
+    return np.array([cases.quotes.labels[each].market.cabin == ECONOMY for each in series], bool)[place]
 
 
 def _first_level(matrix: Floats, target: NDArray[Any], seed: int) -> tuple[Any, Booster]:

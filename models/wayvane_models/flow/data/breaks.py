@@ -11,8 +11,11 @@ from wayvane_models.flow.data.frequency import Floats
 from wayvane_models.flow.data.series import Series
 
 ANOTHER_LEVEL = np.log(2.5)
+"""A week or month so far from the present level may belong to a break."""
 FAR_LEVEL = np.log(6)
+"""No season explains a change this large."""
 SAME_LEVEL = np.log(1.7)
+"""A level this near that of another year is seasonal."""
 CLOSED_BELOW = 0.4
 """A day with less than this share of its usual traffic was a closure."""
 
@@ -39,14 +42,14 @@ def _at_another_level(levels: Floats, year: int) -> NDArray[np.bool_]:
     if len(known) < 4 or not levels[known].any():
         return other
     present, newest = np.median(levels[known[-3:]]), levels[known[-1]]
-    if max(newest, present) > np.exp(FAR_LEVEL) * min(newest, present):  # such a leap needs no second witness
+    if max(newest, present) > np.exp(FAR_LEVEL) * min(newest, present):  # one block is evidence enough of such a leap
         present = newest
     tiny = levels[known].max() / 1000
     distance = np.log((levels + tiny) / (present + tiny))
     edges = np.flatnonzero(np.diff(np.abs(distance[known]) > ANOTHER_LEVEL, prepend=False, append=False))
-    if len(edges) / 2 > 3 + 2 * len(known) / year:  # coming and going is this hub's nature
+    if len(edges) / 2 > 3 + 2 * len(known) / year:  # the hub's level always swings this much
         return other
-    # The longest come first: what lies within a collapse cannot vouch for the same season of another year.
+    # The longest come first: what lies within a collapse is no evidence about the same season of another year.
     for begin, end in sorted(edges.reshape(-1, 2), key=lambda edge: edge[0] - edge[1]):
         if end < len(known) and not _is_seasonal(distance, known[begin:end], year):
             # Traffic takes some weeks to settle after a long break. They go too, once there are enough others.

@@ -11,7 +11,6 @@ from wayvane_models.flow.data.arrays import at
 from wayvane_models.flow.data.breaks import without_breaks
 from wayvane_models.flow.data.frequency import Floats
 from wayvane_models.flow.data.series import Series
-from wayvane_models.flow.methods.seasonal_naive import season_of
 
 ORIGINS = 24
 HUBS_PER_ORIGIN = 16
@@ -66,7 +65,7 @@ def _cases_at(moment: np.datetime64, hubs: Mapping[int, Series], horizon: int) -
         if len(past.known()) < MIN_POINTS or np.isnan(actual).all():
             continue
         recent = without_breaks(past).tail(round(10 * hub.frequency.year))
-        lag = season_of(recent.head(max(len(recent) * 2 // 3, 1)))
+        lag = recent.head(max(len(recent) * 2 // 3, 1)).longest_cycle()
         changes = np.abs(recent.values[lag:] - recent.values[:-lag])
         # A closed hub has no scale, and one that has hardly varied would outweigh all the others.
         if np.nansum(changes) > 0:

@@ -5,19 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from wayvane_models.errors import InputError
+
 Floats = NDArray[np.float64]
 Steps = NDArray[np.int64]
 Times = NDArray[np.datetime64]
 
 HOUR, DAY = np.timedelta64(1, "h"), np.timedelta64(1, "D")
-
-
-class FlowError(ValueError):
-    """A series cannot be forecast as asked; the message says why."""
-
-
-class NotCovered(FlowError):
-    """A method cannot forecast this series, though another can."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +52,14 @@ FREQUENCIES = {frequency.name: frequency for frequency in (HOURLY, DAILY, WEEKLY
 def frequency_of(times: Times) -> Frequency:
     """Judged by the lower quartile of the gaps, which neither missing steps nor a stray timestamp move."""
     if len(times) < 2:
-        raise FlowError("One observation does not show how often a hub is counted.")
+        raise InputError("One observation does not show how often a hub is counted.")
     gaps = np.sort(np.diff(times[-500:]))
     hours = gaps[len(gaps) // 4] / HOUR
     if hours < 0.9:
-        raise FlowError(f"The observations are {hours * 60:.0f} minutes apart. Add them up by the hour.")
+        raise InputError(f"The observations are {hours * 60:.0f} minutes apart. Add them up by the hour.")
     for frequency, below in ((HOURLY, 22), (DAILY, 6 * 24), (WEEKLY, 27 * 24), (MONTHLY, 63 * 24)):
         if hours < below:
             return frequency
-    raise FlowError(f"The observations are {hours / 24:.0f} days apart. They must be hourly, daily, weekly or monthly.")
+    raise InputError(
+        f"The observations are {hours / 24:.0f} days apart. They must be hourly, daily, weekly or monthly."
+    )

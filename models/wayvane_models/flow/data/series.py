@@ -75,6 +75,10 @@ class Series:
         first += int(np.argmax(~np.isnan(self.values[first:])))
         return replace(self, start=self.times(np.array([first]))[0], values=self.values[first:])
 
+    def longest_cycle(self) -> int:
+        """That the series has completed: its season, a day, or one step."""
+        return max(cycle for cycle in (self.frequency.season, self.frequency.per_day, 1) if cycle <= len(self))
+
     def known(self) -> Floats:
         return self.values[~np.isnan(self.values)]
 

@@ -1,18 +1,26 @@
 """`chronos`: Amazon's pretrained Chronos-2, with the days off as covariates. It needs the `chronos` extra."""
 
 import multiprocessing
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from wayvane_models.flow.data.calendar import StepCalendar
-from wayvane_models.flow.data.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats, NotCovered
+from wayvane_models.flow.data.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats, Frequency
 from wayvane_models.flow.data.series import Series
+from wayvane_models.flow.method import Method, NotCovered
 from wayvane_models.processes import cores, end_with_parent
+from wayvane_models.training import Options
+
+if TYPE_CHECKING:
+    from wayvane_models.flow.forecaster import Forecaster
 
 PUBLISHED = "amazon/chronos-2"
 CONTEXT = {HOURLY: 8 * 168, DAILY: 3 * 365, WEEKLY: 6 * 52, MONTHLY: 30 * 12}
@@ -22,8 +30,31 @@ def is_installed() -> bool:
     return find_spec("chronos") is not None
 
 
-def chronos(source: str, series: Series, horizon: int) -> Floats:
-    """`source` is a name on Hugging Face, or a folder."""
+@dataclass(frozen=True)
+class Chronos(Method):
+    name = extra = "chronos"
+    needs_training = True
+
+    source: str
+    """A name on Hugging Face, or a folder."""
+
+    @classmethod
+    def is_tried(cls, frequency: Frequency, options: Options) -> bool:
+        is_wanted = is_installed() or cls.name in (*options.methods, *options.settings)
+        return is_wanted and options.settings.get(cls.name) != "off"
+
+    @classmethod
+    def fit(cls, hubs: Sequence[Series], options: Options) -> Self:
+        """It learns nothing, but must show that it can be loaded."""
+        source = str(options.settings.get(cls.name, PUBLISHED))
+        _forecast(source, hubs[0], 1)
+        return cls(str(Path(source).resolve()) if Path(source).is_dir() else source)
+
+    def forecast(self, hub: "Forecaster") -> Floats:
+        return _forecast(self.source, hub.unbroken, hub.horizon)
+
+
+def _forecast(source: str, series: Series, horizon: int) -> Floats:
     if not is_installed():
         raise NotCovered("the `chronos` extra is not installed")
     series = series.tail(CONTEXT[series.frequency])

@@ -1,6 +1,8 @@
 """`gaussian-process`: level, trend, seasons and holidays in one model of log traffic, which needs no training."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -8,13 +10,19 @@ from wayvane_models.flow.data.arrays import as_rows, ratio
 from wayvane_models.flow.data.calendar import StepCalendar
 from wayvane_models.flow.data.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats, Steps
 from wayvane_models.flow.data.series import Series
+from wayvane_models.flow.method import Method
 from wayvane_models.flow.methods._kernels import covariance
+from wayvane_models.flow.methods._seasons import Shapes, borrowed, shapes_of
+from wayvane_models.training import Options
+
+if TYPE_CHECKING:
+    from wayvane_models.flow.forecaster import Forecaster
 
 CONTEXT = {HOURLY: 6 * 168, DAILY: 3 * 365 + 35, WEEKLY: 6 * 52, MONTHLY: 15 * 12}
 ADAPTATION = {HOURLY: 0.01, DAILY: 0.15, WEEKLY: 0.1, MONTHLY: 0.08}
-"""How quickly the size of a usual surprise follows the newest ones."""
+"""How quickly the usual size of an innovation follows the newest ones."""
 MAX_INNOVATION = 3.0
-"""In usual surprises. A larger one moves the model no further, so a storm is ignored and a lasting shift is not."""
+"""In usual innovations. Larger ones are clipped, so a storm is ignored and a lasting shift is not."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,27 @@ class Posterior:
     log_offset: float
 
 
-def posterior(series: Series, horizon: int) -> Posterior:
+@dataclass(frozen=True)
+class GaussianProcess(Method):
+    name = "gaussian-process"
+    always_tried = True
+
+    shapes: Shapes = field(default_factory=dict)
+
+    @classmethod
+    def fit(cls, hubs: Sequence[Series], options: Options) -> Self:
+        return cls(shapes_of(hubs))
+
+    def forecast(self, hub: "Forecaster") -> Floats:
+        return hub.posterior.passengers
+
+    def posterior(self, series: Series, horizon: int) -> Posterior:
+        known, ahead = np.split(borrowed(self.shapes, series, horizon), [len(series)])
+        found = _posterior(replace(series, values=series.values / known), horizon)
+        return replace(found, passengers=found.passengers * ahead)
+
+
+def _posterior(series: Series, horizon: int) -> Posterior:
     if series.frequency is not HOURLY:
         return _regress(series, horizon)
     hours = _regress(series, horizon + -(series.first_hour + len(series) + horizon) % 24)  # to the end of a day
@@ -39,7 +67,7 @@ def _regress(series: Series, horizon: int) -> Posterior:
     steps, log_offset = np.flatnonzero(~np.isnan(series.values)), series.log_offset()
     logs, count = np.log(series.values[steps] + log_offset), len(steps)
     centre = logs[-series.frequency.season :].mean()
-    # A row of the factor tells how the surprises of the steps before it add up to its step.
+    # Cholesky factor: maps innovations to observations.
     kernel = covariance(series, np.concatenate([steps, series.ahead(horizon)]))
     factor = cholesky(kernel.T, overwrite_a=True, check_finite=False).T
     raw = solve_triangular(factor[:count, :count], logs - centre, lower=True, check_finite=False)
@@ -65,12 +93,12 @@ def _clipped_innovations(factor: Floats, logs: Floats, raw: Floats, largest: Flo
 
 
 def _volatility(series: Series, steps: Steps, innovations: Floats, horizon: int) -> Floats:
-    """How large this hub's surprises have been lately, at the time of day of each step ahead."""
+    """How large this hub's innovations have been lately, at the time of day of each step ahead."""
     sizes = np.abs(innovations).clip(max=6 * np.abs(innovations).mean())
     weights = np.exp((steps - steps[-1]) / (CONTEXT[series.frequency] / 8)) * (steps > 0)
     overall = (weights @ sizes + 2 * 1.5) / (weights.sum() + 2)  # a short series leans on a wide guess
     slots = series.frequency.per_day or 1
-    doubt = 1 + 0.3 * min(series.frequency.season / len(steps), 1)  # few surprises tell little of their size
+    doubt = 1 + 0.3 * min(series.frequency.season / len(steps), 1)  # few innovations tell little of their size
     by_slot = np.bincount(steps % slots, weights * sizes, slots) + 2 * overall
     return doubt * (by_slot / (np.bincount(steps % slots, weights, slots) + 2))[series.ahead(horizon) % slots]
 

@@ -1,13 +1,17 @@
 """`gm11`: the grey model GM(1,1), as in Li, Yao, Li, Huang and Shao's forecast for the Hongqiao hub."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from wayvane_models.flow.data.arrays import ratio
-from wayvane_models.flow.data.frequency import Floats, NotCovered
+from wayvane_models.flow.data.frequency import Floats
 from wayvane_models.flow.data.series import Series
+from wayvane_models.flow.method import Method, NotCovered
+
+if TYPE_CHECKING:
+    from wayvane_models.flow.forecaster import Forecaster
 
 NEWEST = 24
 """The model is one exponential curve, meant for a few points: it is fitted to the newest."""
@@ -46,6 +50,35 @@ class Grey:
         """The paper's checks: smoothness ratios under 0.5, and class ratios between 1 and 1.5."""
         ratios = self.smoothness_ratios()
         return bool(((ratios > 0) & (ratios < 0.5)).all())
+
+
+@dataclass(frozen=True)
+class Gm11(Method):
+    """It reads the series as it is, breaks and all."""
+
+    name = "gm11"
+
+    def curve(self, grey: Grey, horizon: int) -> Floats:
+        """The fitted values, then the forecast."""
+        return grey.curve(horizon)
+
+    def forecast(self, hub: "Forecaster") -> Floats:
+        return self.curve(Grey.fit(hub.series), hub.horizon)[-hub.horizon :]
+
+    def diagnostics(self, series: Series) -> tuple[dict[str, Any], list[str]]:
+        grey = Grey.fit(series)
+        ratios = [None if np.isnan(ratio) else round(ratio, 4) for ratio in grey.smoothness_ratios().tolist()]
+        figures = {
+            "a": grey.a,
+            "b": grey.b,
+            "points": len(grey.values),
+            "smoothness_ratios": ratios,
+            "class_ratios": [None if ratio is None else round(1 + ratio, 4) for ratio in ratios],
+            "checks_passed": grey.is_smooth(),
+            "in_sample_error": relative_error(self.curve(grey, 0), grey.values),
+        }
+        rough = "The series fails GM(1,1)'s smoothness checks, so a grey model does not suit it."
+        return figures, [] if grey.is_smooth() else [rough]
 
 
 def relative_error(estimates: Floats, actual: Floats) -> float | None:

@@ -1,17 +1,26 @@
 """`grey-bp`: GM(1,1)'s curve, corrected by a network with one sigmoid hidden layer (Li, Yao, Li, Huang and Shao)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from wayvane_models.flow.data.frequency import Floats
-from wayvane_models.flow.methods.gm11 import Grey
+from wayvane_models.flow.methods.gm11 import Gm11, Grey
 
 HIDDEN = 10
 WEIGHT_DECAY = 0.02
 """Without it the network passes through every point, and its forecast is far worse than its fit."""
 
 
-def grey_bp_curve(grey: Grey, horizon: int) -> Floats:
-    """The fitted values, then the forecast."""
+@dataclass(frozen=True)
+class GreyBp(Gm11):
+    name = "grey-bp"
+
+    def curve(self, grey: Grey, horizon: int) -> Floats:
+        return _corrected(grey, horizon)
+
+
+def _corrected(grey: Grey, horizon: int) -> Floats:
     from scipy.optimize import minimize
     from scipy.special import expit
 

@@ -1,15 +1,21 @@
 """`seasonal-naive`, the baseline: the same as last season."""
 
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from wayvane_models.flow.data.frequency import Floats
-from wayvane_models.flow.data.series import Series
+from wayvane_models.flow.method import Method
+
+if TYPE_CHECKING:
+    from wayvane_models.flow.forecaster import Forecaster
 
 
-def season_of(series: Series) -> int:
-    """The longest cycle that the series has completed: its season, a day, or one step."""
-    return max(cycle for cycle in (series.frequency.season, series.frequency.per_day, 1) if cycle <= len(series))
+@dataclass(frozen=True)
+class SeasonalNaive(Method):
+    name = "seasonal-naive"
+    is_baseline = True
 
-
-def seasonal_naive(series: Series, horizon: int) -> Floats:
-    return np.resize(series.filled()[-season_of(series) :], horizon)
+    def forecast(self, hub: "Forecaster") -> Floats:
+        return np.resize(hub.series.filled()[-hub.series.longest_cycle() :], hub.horizon)

@@ -1,47 +1,86 @@
 """The models of statsforecast, fitted to the one series at hand."""
 
 import warnings
-from typing import Any
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from wayvane_models.flow.data.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats, NotCovered
-from wayvane_models.flow.data.series import Series
+from wayvane_models.flow.data.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats, Frequency
+from wayvane_models.flow.method import Method, NotCovered
+from wayvane_models.training import Options
 
-NAMES = ("ses", "ets", "theta", "mstl", "arima")
+if TYPE_CHECKING:
+    from wayvane_models.flow.forecaster import Forecaster
+
 CONTEXT = {HOURLY: 6 * 168, DAILY: 26 * 7, WEEKLY: 5 * 52, MONTHLY: 12 * 12}
 MIN_POINTS = 8
+MAX_SEASON = 12
+"""ETS and ARIMA cannot learn longer cycles themselves, so MSTL takes those out first."""
 
 
-def statistical(name: str, series: Series, horizon: int) -> Floats:
-    values = series.tail(CONTEXT[series.frequency]).filled()
-    fewest = 2 if name == "ses" else MIN_POINTS
-    if len(values) < fewest:
-        raise NotCovered(f"it needs {fewest} observations")
-    cycles = sorted({series.frequency.per_day, series.frequency.season})
-    model = _model(name, [cycle for cycle in cycles if 1 < cycle < len(values) / 2])
-    unit = values.mean() or 1.0
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return model.forecast(values / unit, horizon)["mean"] * unit
-    except Exception as error:  # statsforecast raises plain exceptions when no model fits
-        raise NotCovered(f"it could not be fitted ({error})") from error
+@dataclass(frozen=True)
+class Statistical(Method):
+    min_points: ClassVar[int] = MIN_POINTS
+
+    def forecast(self, hub: "Forecaster") -> Floats:
+        from statsforecast import models
+
+        frequency = hub.series.frequency
+        values = hub.unbroken.tail(CONTEXT[frequency]).filled()
+        if len(values) < self.min_points:
+            raise NotCovered(f"it needs {self.min_points} observations")
+        cycles = [cycle for cycle in sorted({frequency.per_day, frequency.season}) if 1 < cycle < len(values) / 2]
+        model, unit = self.model(models, cycles, max(cycles, default=1)), values.mean() or 1.0
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return model.forecast(values / unit, hub.horizon)["mean"] * unit
+        except Exception as error:  # statsforecast raises plain exceptions when no model fits
+            raise NotCovered(f"it could not be fitted ({error})") from error
+
+    @abstractmethod
+    def model(self, models: Any, cycles: list[int], season: int) -> Any:
+        """One of statsforecast's `models`, given the cycles that the series has completed twice, and the longest."""
 
 
-def _model(name: str, cycles: list[int]) -> Any:
-    """ETS and ARIMA cannot learn long cycles themselves, so MSTL takes those out first."""
-    from statsforecast import models
+class Ses(Statistical):
+    name, min_points = "ses", 2
 
-    season = max(cycles, default=1)
-    match name:
-        case "ses":
-            return models.SimpleExponentialSmoothingOptimized()
-        case "theta":
-            return models.AutoTheta(season)
-        case "ets" if season <= 12:
-            return models.AutoETS(season)
-        case "arima" if season <= 12:
-            return models.AutoARIMA(season_length=season, approximation=True, nmodels=20)
-        case "arima":
-            return models.MSTL(cycles, models.AutoARIMA(approximation=True, nmodels=20))
-    if not cycles:
-        raise NotCovered("it needs more than two seasons of observations")
-    return models.MSTL(cycles)
+    def model(self, models: Any, cycles: list[int], season: int) -> Any:
+        return models.SimpleExponentialSmoothingOptimized()
+
+
+class Theta(Statistical):
+    name = "theta"
+
+    @classmethod
+    def is_tried(cls, frequency: Frequency, options: Options) -> bool:
+        """It knows of no holidays, so it is tried unasked only where a step is longer than a day."""
+        return not frequency.per_day or super().is_tried(frequency, options)
+
+    def model(self, models: Any, cycles: list[int], season: int) -> Any:
+        return models.AutoTheta(season)
+
+
+class Ets(Statistical):
+    name = "ets"
+
+    def model(self, models: Any, cycles: list[int], season: int) -> Any:
+        return models.AutoETS(season) if season <= MAX_SEASON else models.MSTL(cycles)
+
+
+class Arima(Statistical):
+    name = "arima"
+
+    def model(self, models: Any, cycles: list[int], season: int) -> Any:
+        arima = partial(models.AutoARIMA, approximation=True, nmodels=20)
+        return arima(season_length=season) if season <= MAX_SEASON else models.MSTL(cycles, arima())
+
+
+class Mstl(Statistical):
+    name = "mstl"
+
+    def model(self, models: Any, cycles: list[int], season: int) -> Any:
+        if not cycles:
+            raise NotCovered("it needs more than two seasons of observations")
+        return models.MSTL(cycles)

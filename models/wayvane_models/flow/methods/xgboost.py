@@ -1,13 +1,21 @@
 """`xgboost`: one model for all the hubs of a frequency."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from wayvane_models.flow.data.frequency import Floats, NotCovered
+from wayvane_models.core.features import Names
+from wayvane_models.flow.data.frequency import Floats
 from wayvane_models.flow.data.series import Series
 from wayvane_models.flow.features import Inputs
+from wayvane_models.flow.method import Method, NotCovered
 from wayvane_models.runtime.boosting import Booster
+from wayvane_models.training import Options
+
+if TYPE_CHECKING:
+    from wayvane_models.flow.forecaster import Forecaster
 
 PARAMS = {
     "objective": "reg:pseudohubererror",
@@ -29,28 +37,38 @@ MIN_SEASONS = 3
 """With less history, a slot's usual traffic is too uncertain for XGBoost to beat the baseline."""
 
 
-def fit_booster(hubs: Sequence[Series], seed: int) -> Booster | None:
-    """None if the hubs, whose breaks are already taken out, have too little history."""
-    random = np.random.default_rng(seed)
-    hubs = [hub for hub in hubs if len(hub) > MIN_SEASONS * hub.frequency.season]
-    per_step = min(ROWS_PER_STEP, MAX_ROWS / max(sum(len(hub.known()) for hub in hubs), 1))
-    features, labels = [], []
-    for hub in hubs:
-        known = np.flatnonzero(~np.isnan(hub.values))
-        targets = random.choice(known, int(per_step * len(known)) + 1)
-        origins = (targets - random.integers(hub.frequency.horizon, size=len(targets))).clip(0)
-        rows = Inputs(hub, origins, targets)
-        label = rows.change(hub.values[targets])
-        usable = np.isfinite(label) & (rows.log_offset > 1e-6) & (origins >= 2 * hub.frequency.season)
-        features.append(rows.features()[usable])
-        labels.append(label[usable])
-    if sum(map(len, labels)) < MIN_ROWS:
-        return None
-    return Booster.fit(PARAMS | {"seed": seed}, ROUNDS, np.concatenate(features), np.concatenate(labels))
+@dataclass(frozen=True)
+class Xgboost(Method):
+    name = "xgboost"
+    always_tried = needs_training = True
 
+    features: Names
+    trees: Booster
 
-def boosted(booster: Booster, series: Series, horizon: int) -> Floats:
-    if len(series.known()) < MIN_SEASONS * series.frequency.season:
-        raise NotCovered(f"it needs {MIN_SEASONS * series.frequency.season} {series.frequency.name} observations")
-    rows = Inputs(series, np.full(horizon, len(series)), series.ahead(horizon))
-    return (rows.base + rows.log_offset) * np.exp(booster.predict(rows.features())) - rows.log_offset
+    @classmethod
+    def fit(cls, hubs: Sequence[Series], options: Options) -> Self:
+        random = np.random.default_rng(options.seed)
+        hubs = [hub for hub in hubs if len(hub) > MIN_SEASONS * hub.frequency.season]
+        per_step = min(ROWS_PER_STEP, MAX_ROWS / max(sum(len(hub.known()) for hub in hubs), 1))
+        parts, labels = [], []
+        for hub in hubs:
+            known = np.flatnonzero(~np.isnan(hub.values))
+            targets = random.choice(known, int(per_step * len(known)) + 1)
+            origins = (targets - random.integers(hub.frequency.horizon, size=len(targets))).clip(0)
+            inputs = Inputs(hub, origins, targets)
+            label = inputs.change(hub.values[targets])
+            usable = np.isfinite(label) & (inputs.log_offset > 1e-6) & (origins >= 2 * hub.frequency.season)
+            parts.append(inputs.features().rows(usable))
+            labels.append(label[usable])
+        if sum(map(len, labels)) < MIN_ROWS:
+            raise NotCovered("there is too little history to learn from")
+        matrix, params = np.concatenate([part.matrix for part in parts]), PARAMS | {"seed": options.seed}
+        return cls(parts[0].names, Booster.fit(params, ROUNDS, matrix, np.concatenate(labels)))
+
+    def forecast(self, hub: "Forecaster") -> Floats:
+        series, frequency = hub.unbroken, hub.series.frequency
+        if len(series.known()) < MIN_SEASONS * frequency.season:
+            raise NotCovered(f"it needs {MIN_SEASONS * frequency.season} {frequency.name} observations")
+        inputs = Inputs(series, np.full(hub.horizon, len(series)), series.ahead(hub.horizon))
+        change = self.trees.predict(inputs.features().table(self.features))
+        return (inputs.base + inputs.log_offset) * np.exp(change) - inputs.log_offset

@@ -14,21 +14,20 @@ OBJECTIVES = ["reg:squarederror", "reg:logistic", "reg:absoluteerror"]
 
 
 @given(st.integers(0, 100), st.integers(1, 9), st.sampled_from(OBJECTIVES), st.sampled_from([0, 1, 33, 200]))
-def test_trees_answer_as_xgboost_itself_does(tmp_path_factory, seed, depth, objective, rows):
+def test_trees_answer_as_xgboost_itself_does(seed, depth, objective, rows):
     random = np.random.default_rng(seed)
     features = random.integers(-3, 9, (400, 5)).astype(np.float32)
     features[random.random(features.shape) < 0.2] = np.nan
     label = (np.nan_to_num(features[:, 0], nan=8) * random.random(400) > 2) if seed else np.full(400, 0.3)
     params = {"objective": objective, "max_depth": depth, "nthread": 1}
-    Booster.fit(params, 12, features, label).save(path := tmp_path_factory.mktemp("trees") / "trees.json")
-    theirs = xgboost.Booster({"nthread": 1}, model_file=path).inplace_predict(features, predict_type="margin")
-    np.testing.assert_allclose(Booster.load(path).predict(features[:rows]), theirs[:rows], atol=1e-5)
+    raw = Booster.fit(params, 12, features, label).raw
+    theirs = xgboost.Booster({"nthread": 1}, model_file=bytearray(raw)).inplace_predict(features, predict_type="margin")
+    np.testing.assert_allclose(Booster(raw).predict(features[:rows]), theirs[:rows], atol=1e-5)
 
 
-def test_a_split_on_missing_alone_sends_only_the_missing_left(tmp_path):
+def test_a_split_on_missing_alone_sends_only_the_missing_left():
     features = np.array([[np.nan], [0], [1]] * 10, np.float32)
-    Booster.fit({"max_depth": 1, "eta": 1}, 1, features, np.isnan(features[:, 0])).save(tmp_path / "trees.json")
-    model = json.loads((tmp_path / "trees.json").read_text())
+    model = json.loads(Booster.fit({"max_depth": 1, "eta": 1}, 1, features, np.isnan(features[:, 0])).raw)
     (tree,) = model["learner"]["gradient_booster"]["model"]["trees"]
     tree["split_conditions"], tree["default_left"][0] = [-np.inf, 1, 2], 1  # as XGBoost 3.3 writes it
     booster = Booster(json.dumps(model).encode())

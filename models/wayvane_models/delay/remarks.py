@@ -1,9 +1,9 @@
-"""What an answer says about its own footing: the information that it had, and its warnings."""
+"""What an answer says about itself: the information that it had, and its warnings."""
 
 from functools import cache
 
 from wayvane_models.delay.forecasts import INFORMATION
-from wayvane_models.delay.predict import CAVEATS
+from wayvane_models.delay.grades import CAVEATS
 
 EARLIER = "The forecast is the last one from before it was to leave; `lead_minutes` or `as_of` gives an earlier one."
 WARNINGS = {
@@ -27,5 +27,7 @@ def information(bits: int) -> tuple[str, ...]:
 
 
 @cache
-def warnings(bits: int) -> tuple[str, ...]:
-    return tuple(WARNINGS[name] for bit, name in enumerate(CAVEATS) if bits >> bit & 1)
+def warnings(bits: int, untested: tuple[str, ...]) -> tuple[str, ...]:
+    """`untested` is about the method, unless the prior answered in its place."""
+    names = [name for bit, name in enumerate(CAVEATS) if bits >> bit & 1]
+    return (*map(WARNINGS.__getitem__, names), *(() if "fell back" in names else untested))

@@ -1,0 +1,35 @@
+"""What a way of advising provides."""
+
+from abc import abstractmethod
+from typing import NamedTuple, Self
+
+from wayvane_models.advice.episodes import Waits
+from wayvane_models.core import method
+from wayvane_models.fares.data.cases import Cases
+from wayvane_models.fares.data.keys import Prices
+
+BASELINE = "buy-now"
+
+
+class Outlook(NamedTuple):
+    """For a traveller who waits today and follows the advice from tomorrow. Amounts are shares of today's price."""
+
+    saving: Prices
+    drop_probability: Prices
+    loss_probability: Prices
+    loss: Prices
+    """If there is one."""
+    days_to_look: Prices
+    """Of lower prices, one in five comes sooner."""
+    target: Prices
+    """The price, not a share, that is paid if there is a saving."""
+
+
+class Method(method.Method):
+    @classmethod
+    @abstractmethod
+    def fit(cls, waits: Waits, seed: int) -> Self: ...
+
+    @abstractmethod
+    def outlook(self, cases: Cases) -> Outlook:
+        """Here `ahead` is the number of days that the traveller can wait, up to `MAX_WAIT`."""

@@ -1,0 +1,23 @@
+"""`buy-now`, the baseline: never wait."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wayvane_models.advice.episodes import Waits
+from wayvane_models.advice.method import Method, Outlook
+from wayvane_models.fares.data.cases import Cases
+
+
+@dataclass(frozen=True)
+class BuyNow(Method):
+    name = "buy-now"
+    is_baseline, needs_training = True, False
+
+    @classmethod
+    def fit(cls, waits: Waits, seed: int) -> Self:
+        return cls()
+
+    def outlook(self, cases: Cases) -> Outlook:
+        return Outlook(*np.full((len(Outlook._fields), len(cases)), np.nan))

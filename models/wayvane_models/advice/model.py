@@ -1,0 +1,44 @@
+"""The trained methods, with the margins at which their backtest supports waiting."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from wayvane_models.advice.method import BASELINE, Method
+from wayvane_models.advice.report import Record
+from wayvane_models.core.model import Fitted
+from wayvane_models.core.persistence import Saveable
+from wayvane_models.core.selection import Choice
+
+Caution = Literal["low", "normal", "high"]
+UNTRAINED = Choice(BASELINE, BASELINE)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    margin: float | None
+    """The share of the price that waiting must be expected to save. None: always buy."""
+    record: Record
+
+    def waits(self, saving: Any) -> Any:
+        return saving > (np.inf if self.margin is None else self.margin)
+
+
+@dataclass(frozen=True)
+class Model(Fitted, Saveable):
+    """`Model()` always says to buy."""
+
+    task = "advice"
+    method_type = Method
+
+    choice: Choice = UNTRAINED
+    methods: dict[str, Method] = field(default_factory=dict)
+    thresholds: dict[str, dict[Caution, Threshold]] = field(default_factory=dict)
+    """Of each method but the baseline."""
+
+    def adviser(self, name: str | None) -> str:
+        """Where the baseline won, another method still gives the chances, and its thresholds say to buy."""
+        if name or self.choice.method != BASELINE:
+            return self.method(name).name
+        return next(iter(self.thresholds), BASELINE)

@@ -1,0 +1,106 @@
+"""One market's quotes, arranged for look-up: its offers' series, then those of its groups' lowest fares."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wayvane_models.fares.data.absence import with_gone_flights
+from wayvane_models.fares.data.keys import NEXT_SERIES, Ints, day_of, day_span, series_of
+from wayvane_models.fares.data.lowest import lowest_fares
+from wayvane_models.fares.data.offers import Groups, Offer
+from wayvane_models.fares.data.quotes import RECORD, Quotes, Records
+from wayvane_models.runtime.compiled import allocating, compiled
+
+QUOTE = np.dtype([("key", "i8"), ("price", "f8"), ("rank", "i4"), ("hour", "i1")])
+"""An offer's newest word of a day. Its rank is the second at which it was seen."""
+USUAL_DAYS, MIN_USUAL = 28, 4
+IMPLAUSIBLE_RATIO = 8.0
+"""A price so many times above or below the geometric mean of its market's last `USUAL_DAYS` is flagged."""
+NEVER = -(1 << 30)
+
+
+class Catalogue:
+    """A market's offers, in the order in which they first came."""
+
+    def __init__(self, offers: dict[Offer, int]) -> None:
+        self.numbers = offers
+
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups.of(list(self.numbers))
+
+    @cached_property
+    def flights(self) -> Ints:
+        return np.unique(self.groups.flight)
+
+    @cached_property
+    def siblings(self) -> Ints:
+        found: dict[tuple[str, str], int] = {}
+        return np.array([found.setdefault((offer.airline, offer.seller), len(found)) for offer in self.numbers])
+
+    @cached_property
+    def by_name(self) -> list[tuple[Offer, int]]:
+        return sorted(self.numbers.items())
+
+
+class MarketQuotes(Quotes):
+    def __init__(self, catalogue: Catalogue, quotes: Records) -> None:
+        _fill(keys := quotes["key"].copy(), quotes, records := np.empty(len(quotes), RECORD))
+        own, groups = with_gone_flights(keys, records, catalogue.siblings), catalogue.groups
+        parts, first = [own], len(catalogue.numbers)
+        for level in groups[:3]:
+            if (last := level.max()) >= first:
+                parts.append(lowest_fares(*own, level, first))
+                first = last + 1
+        super().__init__(parts, np.full(len(groups.labels), groups.market[0]), groups.labels)
+        self.catalogue, self._own = catalogue, len(own[0])
+        self._last_quoted: tuple[int, list[int]] = NEVER, []
+
+    def last_quoted(self, as_of: int) -> list[int]:
+        """For each offer, the last day up to this one with news of it."""
+        if (known := self._last_quoted)[0] != as_of:
+            _last_days(self.keys[1 : self._own + 1], as_of, days := np.full(len(self.catalogue.numbers), NEVER))
+            known = self._last_quoted = as_of, days.tolist()
+        return known[1]
+
+
+def pooled(offers: Sequence[tuple[Quotes, int]]) -> Quotes:
+    """These offers' series in order, and then that of their lowest fare."""
+    own = [quotes.of_series(series) for quotes, series in offers]
+    keys = np.concatenate([keys + number * NEXT_SERIES for number, (keys, _) in enumerate(own)])
+    records, last = np.concatenate([records for _, records in own], dtype=RECORD), len(offers)
+    labels = [quotes.labels[series] for quotes, series in offers]
+    lowest = lowest_fares(keys, records, np.full(last, last), last)
+    return Quotes([(keys, records), lowest], np.full(last + 1, last), [*labels, Offer(labels[0].market)])
+
+
+@allocating
+def _fill(keys: Ints, quotes: Records, records: Records) -> None:
+    """Logarithms are summed in whole thousandths, so that the order of the offers cannot change a flag."""
+    first, days = day_span(keys)
+    sums, counts = np.zeros(days + USUAL_DAYS, np.int64), np.zeros(days + USUAL_DAYS, np.int64)
+    for number, quote in enumerate(quotes):
+        record: Any = records[number]
+        record.price, record.second, record.hour, record.age = quote.price, quote.rank, quote.hour, 0
+        record.log, record.flights = math.log(quote.price), quote.price > 0
+        if quote.price > 0:
+            sums[day_of(quote.key) - first + USUAL_DAYS] += int(1000 * record.log)
+            counts[day_of(quote.key) - first + USUAL_DAYS] += 1
+    sums, counts = sums.cumsum(), counts.cumsum()
+    for number, record in enumerate(records):
+        day = day_of(quotes[number].key) - first
+        others = counts[day + USUAL_DAYS] - counts[day] - 1
+        if record.price > 0 and others >= MIN_USUAL:
+            usual = (sums[day + USUAL_DAYS] - sums[day] - int(1000 * record.log)) / others / 1000
+            if abs(record.log - usual) > math.log(IMPLAUSIBLE_RATIO):
+                record.price, record.log, record.flights = -record.price, np.nan, 0
+
+
+@compiled
+def _last_days(keys: Ints, as_of: int, days: Ints) -> None:
+    for key in keys:
+        if days[series_of(key)] < day_of(key) <= as_of:
+            days[series_of(key)] = day_of(key)
