@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wayvane.errors import Problem
 from wayvane.home import Home
 from wayvane.ingest import catalogue
 from wayvane.ingest.importing import import_files
@@ -11,6 +12,7 @@ from wayvane.ingest.limits import UPLOAD
 from wayvane.ingest.options import ImportOptions
 from wayvane.ingest.report import Imported
 from wayvane.ingest.selection import Export
+from wayvane.ingest.together import import_together
 from wayvane.settings import Settings
 
 if TYPE_CHECKING:
@@ -22,6 +24,13 @@ _homes: dict[Path, Home] = {}
 def import_upload(settings: Settings, kind: str, path: Path, options: ImportOptions) -> Imported:
     limits = UPLOAD._replace(megabytes=settings.max_upload_mb)
     return import_files(_home(settings), KINDS[kind], [("the upload", path)], options.from_query(), limits=limits)
+
+
+def import_uploads(
+    settings: Settings, kind: str, bodies: list[bytes], options: ImportOptions
+) -> list[Imported | Problem]:
+    limits = UPLOAD._replace(megabytes=settings.max_upload_mb)
+    return import_together(_home(settings), KINDS[kind], bodies, options.from_query(), limits)
 
 
 def export(settings: Settings, kind: str, chosen: Export, out: Path) -> None:

@@ -11,6 +11,7 @@ from tests.delay.airline import FLIGHTS, KEY, LAST_DAY, MINUTE, SCHEDULE, WEATHE
 from wayvane_models.delay import History, grade
 from wayvane_models.delay.data.cases import REACH, Cases, Stage
 from wayvane_models.delay.data.flights import Flights, records_of_frame
+from wayvane_models.delay.data.units import to_minutes
 from wayvane_models.delay.features.describe import features_of
 
 moments = st.integers(-6 * 1440, 600).map(lambda minutes: noon(LAST_DAY) + minutes * MINUTE)
@@ -61,6 +62,38 @@ def test_a_retimed_flight_is_not_its_own_previous_leg(history):
     features = features_of(history, Stage.HOURS, Cases.at(history, asked, asked.due - 60))
     assert features["aircraft.turn_1"] > 0
     assert features["aircraft.legs_today"] == 0
+
+
+@settings(max_examples=8)
+@given(moments, st.integers(0, 1000))
+def test_a_history_that_is_updated_has_the_features_of_one_that_is_built_anew(moment, seed):
+    random, rows, reports = (
+        np.random.default_rng(seed),
+        known_at(FLIGHTS, moment),
+        WEATHER.sample(fraction=0.5, seed=seed),
+    )
+    rows = rows.sample(fraction=0.97, seed=seed)
+    history = History(rows, reports)
+    for step in range(12):
+        some = FLIGHTS.filter(pl.col("due").is_between(moment - timedelta(2), moment + timedelta(1))).sample(
+            30, seed=seed + step
+        )
+        odd = pl.Series(random.random(len(some)) < 0.3)
+        some = some.with_columns(
+            tail_number=pl.when(odd).then(pl.col("tail_number").shuffle(step)).otherwise("tail_number"),
+            sched_dep=pl.when(odd.shuffle(step)).then(pl.lit("12:00")).otherwise("sched_dep"),
+            cancelled=pl.col("cancelled").shuffle(step),
+        )
+        more = WEATHER.sample(20, seed=step).with_columns(pl.col("wind_kt") + step)
+        history = history.updated(some, more)
+        rows, reports = (pl.concat(pair, how="vertical_relaxed") for pair in ((rows, some), (reports, more)))
+    fresh = History(rows, reports)
+    flights = fresh.flights[np.abs(fresh.flights.due - to_minutes(moment)) < 2000]
+    assert_frame_equal(pl.DataFrame(history.flights.records), pl.DataFrame(fresh.flights.records))
+    for stage in Stage:
+        one, other = (Cases.at(each, flights, flights.due - 60) for each in (history, fresh))
+        np.testing.assert_array_equal(one.views.records, other.views.records)
+        np.testing.assert_array_equal(features_of(history, stage, one).matrix, features_of(fresh, stage, one).matrix)
 
 
 def test_the_order_of_stored_rows_changes_nothing(model, history):

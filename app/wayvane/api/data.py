@@ -9,6 +9,7 @@ from wayvane import isolated
 from wayvane.api import spool
 from wayvane.api.executors import Executors
 from wayvane.api.routing import router_for
+from wayvane.api.uploads import SMALL_UPLOAD_BYTES, Uploads
 from wayvane.ingest import catalogue, writing
 from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.options import ImportOptions
@@ -17,7 +18,6 @@ from wayvane.ingest.selection import Export, Selection
 from wayvane.scratch import scratch_folder
 from wayvane.serving.service import Service
 
-SMALL_UPLOAD_BYTES = 256 << 10
 KindName = Literal["fares", "flights", "weather", "flow", "cards", "card-totals"]
 FILE: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
 FILES = dict.fromkeys([*writing.MEDIA_TYPES.values(), "application/octet-stream"], FILE)
@@ -39,7 +39,7 @@ class Deleted(BaseModel):
 
 def routes(service: Service, executors: Executors) -> list[APIRouter]:
     read, feed, admin = router_for("read", "data"), router_for("feed", "data"), router_for("admin", "data")
-    home, stored = service.home, catalogue.Catalogue(service.home)
+    home, stored, uploads = service.home, catalogue.Catalogue(service.home), Uploads(service, executors)
 
     @read.get("/data")
     def list_data(kind: KindName | None = None) -> list[catalogue.Inventory]:
@@ -49,20 +49,15 @@ def routes(service: Service, executors: Executors) -> list[APIRouter]:
     @feed.post("/data/{kind}", openapi_extra={"requestBody": {"required": True, "content": FILES}})
     async def import_data(kind: KindName, options: Annotated[ImportOptions, Query()], request: Request) -> Imported:
         """Store a file's rows: all of them, or none. The body is the file, and its bytes tell its format."""
-        is_small = int(request.headers.get("content-length", SMALL_UPLOAD_BYTES)) < SMALL_UPLOAD_BYTES
-        with (executors.uploads if is_small else executors.bulk).place(), scratch_folder() as scratch:
+        if int(request.headers.get("content-length", SMALL_UPLOAD_BYTES)) < SMALL_UPLOAD_BYTES:
+            return await uploads.store_small(kind, await request.body(), options)
+        with executors.bulk.place(), scratch_folder() as scratch:
             with (upload := scratch / "upload").open("wb") as file:
-                is_small = await spool.receive_into(file, request) < SMALL_UPLOAD_BYTES
-            executor, sandbox = (
-                (executors.uploads, executors.sandbox) if is_small else (executors.bulk, executors.bulk_sandbox)
-            )
-
-            def store() -> Imported:
-                report = sandbox.call(isolated.import_upload, home.settings, kind, upload, options)
-                service.catch_up()
-                return report
-
-            return await executor.run(store)
+                size = await spool.receive_into(file, request)
+            if size >= SMALL_UPLOAD_BYTES:
+                return await uploads.store_large(kind, upload, options)
+            body = upload.read_bytes()  # it came in chunks, of no stated length
+        return await uploads.store_small(kind, body, options)
 
     @admin.get("/data/{kind}", response_class=Response, responses={200: {"content": ANY_FILE}})
     async def export_data(kind: KindName, asked: Annotated[Download, Query()]) -> Response:

@@ -19,7 +19,7 @@ SLOTS_OF_LARGE = 4
 
 
 class BoundedExecutor:
-    """A few threads, and a bounded line for them."""
+    """A few threads, and a bounded queue for them."""
 
     def __init__(self, threads: int, places: int) -> None:
         self.threads = anyio.CapacityLimiter(threads)
@@ -44,7 +44,7 @@ class BoundedExecutor:
 
 
 class BatchThrottle:
-    """While small requests are about, long work pauses often. One woken on its core would wait out its time slice."""
+    """While small requests are coming in, long work yields often, or they would wait out its time slice."""
 
     def __init__(self) -> None:
         self.until = 0.0
@@ -65,6 +65,6 @@ class Executors:
     def __init__(self, outage: Callable[[], str | None]) -> None:
         self.singles, self.batches = BoundedExecutor(threads=2, places=128), BoundedExecutor(threads=1, places=16)
         self.throttle = BatchThrottle()
-        self.uploads, self.sandbox = BoundedExecutor(threads=2, places=128), Sandbox(outage)
+        self.uploads, self.sandbox = BoundedExecutor(threads=2, places=128), Sandbox(outage, niceness=10)
         self.bulk, self.bulk_sandbox = BoundedExecutor(threads=2, places=32), Sandbox(outage, niceness=19, keep=False)
         """For large imports, exports and comparisons, which must hold up neither requests nor a feed."""

@@ -35,7 +35,7 @@ class Inventory(BaseModel):
 
 
 class Catalogue:
-    """Counting reads every row, so the counts are kept by stretches of days until an import touches them."""
+    """Counting reads every row, so the counts are kept by blocks of days until an import touches them."""
 
     def __init__(self, home: Home) -> None:
         self.store, self.revision = home.observations, home.observations.revision()

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from wayvane.errors import Invalid
 from wayvane.ingest import currencies
@@ -15,6 +16,7 @@ from wayvane.ingest.sheets import Recognise, Sheet
 NOTE = re.compile(r"\s*[(\[\uff08]([^()\[\]]*)[)\]\uff09]\s*$")
 HARMLESS_NOTE = re.compile(r"(?i)[dmytjw./ -]{6,}( hh:mm)?|hh[:.]?mm|min(ute)?s?|local( time)?|分钟|人次?|笔")
 """One that changes no unit, as `(km)` or `(thousands)` would."""
+MAX_HEADER = 200
 DATE_PARTS = {"year", "quarter", "month", "week", "day", "weekday", "dayofweek", "hour", "年", "月", "日", "星期"}
 
 
@@ -46,6 +48,7 @@ class Matched:
         return sources
 
 
+@lru_cache(4096)
 def plain(header: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
 
@@ -62,7 +65,9 @@ def recogniser(kind: Kind, options: ReadOptions) -> Recognise:
     publishers = " ".join(name for layout in kind.layouts for name in layout.headers.values())
     mapped = [part for _, header in pairs(options.column) for part in (header, *header.split("+"))]
     known = {plain(name) for name in [*f"{ours} {publishers}".replace("+", " ").split(), *mapped]} - {""}
-    return lambda cells: len(known.intersection(name for cell in cells for name in _names(cell)))
+    return lambda cells: len(
+        known.intersection(name for cell in cells if len(cell) < MAX_HEADER for name in _names(cell))
+    )
 
 
 def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
@@ -118,11 +123,12 @@ def title(sheet: Sheet, place: int) -> str:
     return sheet.header[place] or f"no. {place + 1}"
 
 
-def _names(header: str) -> list[str]:
+@lru_cache(4096)
+def _names(header: str) -> tuple[str, ...]:
     """What a header may be matched by."""
     note = NOTE.search(header)
     is_harmless = note and (HARMLESS_NOTE.fullmatch(note[1]) or currencies.is_sign(note[1]))
-    return [name for name in (plain(header), plain(NOTE.sub("", header)) if is_harmless else "") if name]
+    return tuple(filter(None, (plain(header), plain(NOTE.sub("", header)) if is_harmless else "")))
 
 
 def _find(sheet: Sheet, free: dict[int, list[str]], candidates: Sequence[Sequence[str]]) -> list[int]:

@@ -1,7 +1,7 @@
 """Importing: files are read and checked to the end, staged on disk, and then stored in one transaction."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -47,70 +47,92 @@ def import_files(
     with scratch_folder() as scratch:
         reader = Reader(kind, options, home.settings.now(), scratch, limits, home.settings.encoding, progress)
         chunks = reader.read(Unpacker(scratch, limits).files(named))
-        return _import(reader, chunks, options, into or home.observations, simulated=False)
+        return Import(reader, options, chunks).store(into or home.observations)
 
 
 def import_frame(home: Home, kind: Kind, frame: pl.DataFrame, *, simulated: bool = False) -> Imported:
     with scratch_folder() as scratch:
         reader = Reader(kind, options := ImportOptions(), home.settings.now(), scratch)
         chunks = reader.read_sheet(frame_sheet("the table", frame.lazy()))
-        return _import(reader, chunks, options, home.observations, simulated=simulated)
+        return Import(reader, options, chunks).store(home.observations, simulated)
 
 
-def _import(reader: Reader, chunks: Chunks, options: ImportOptions, store: Store, *, simulated: bool) -> Imported:
-    kind = reader.kind
-    if options.sum and not kind.counts:
-        raise Invalid(f"Rows of {kind.name} cannot be added up. Leave out {options.spell('sum')}.")
-    report, staging = Imported(kind=kind.name, dry_run=options.dry_run), Staging(SHAPES[kind.name], reader.scratch)
-    spellings = Spellings()
-    for sheet, rows in chunks:
-        staging.add(spellings.unified(_tidied(reader, sheet, rows, options, report), staging.shape.named))
-    reader.progress("Reading", 1)
-    report.files = reader.understood
-    report.ignored_columns = list(dict.fromkeys(name for file in report.files for name in file.ignored_columns))
-    if report.rejected and not (options.skip_bad_rows or options.dry_run):
-        raise _bad_rows(kind, report, options)
-    if report.skipped and report.skipped + report.rejected == report.rows_read:
-        ignored = f" These columns were not read: {', '.join(report.ignored_columns)}." * bool(report.ignored_columns)
-        how = f"Name its column with {options.spell('column', f'{kind.values[0]}=HEADER')}."
-        raise Invalid(
-            f"Nothing was stored, because no row has a value for {' or '.join(kind.values)}.{ignored} {how}",
-            ignored_columns=report.ignored_columns,
+class Import:
+    """Rows that have been read and checked to the end."""
+
+    def __init__(self, reader: Reader, options: ImportOptions, chunks: Chunks) -> None:
+        kind = reader.kind
+        if options.sum and not kind.counts:
+            raise Invalid(f"Rows of {kind.name} cannot be added up. Leave out {options.spell('sum')}.")
+        report, staging = Imported(kind=kind.name, dry_run=options.dry_run), Staging(SHAPES[kind.name], reader.scratch)
+        spellings = Spellings()
+        for sheet, rows in chunks:
+            staging.add(spellings.unified(_tidied(reader, sheet, rows, options, report), staging.shape.named))
+        reader.progress("Reading", 1)
+        report.files = reader.understood
+        report.ignored_columns = list(dict.fromkeys(name for file in report.files for name in file.ignored_columns))
+        if report.rejected and not (options.skip_bad_rows or options.dry_run):
+            raise _bad_rows(kind, report, options)
+        if report.skipped and report.skipped + report.rejected == report.rows_read:
+            ignored = f" These columns were not read: {', '.join(report.ignored_columns)}." * bool(
+                report.ignored_columns
+            )
+            how = f"Name its column with {options.spell('column', f'{kind.values[0]}=HEADER')}."
+            raise Invalid(
+                f"Nothing was stored, because no row has a value for {' or '.join(kind.values)}.{ignored} {how}",
+                ignored_columns=report.ignored_columns,
+            )
+
+        self.reader, self.options, self.report, self.staging, self.spellings = (
+            reader,
+            options,
+            report,
+            staging,
+            spellings,
         )
 
-    if len(times := staging.times()):
-        report.first, report.last, report.gaps = times["time"][0], times["time"][-1], _gaps(times["time"])
-        batches = map(Merger(kind, options, reader.warnings).one_row_a_key, staging.batches(times, reader.progress))
-        if options.dry_run:
-            for _ in batches:  # conflicting rows show only here
+    def store(self, store: Store, simulated: bool = False) -> Imported:
+        if self.options.dry_run or not self.staging.parts:
+            for _ in self.batches():  # conflicting rows show only here
                 pass
-        else:
-            counts = store.write(kind.name, filter(len, batches), replace=options.replace, simulated=simulated)
-            report = report.model_copy(update=counts)
-    report.warnings = reader.warnings.texts() + ["There are no rows under the header."] * (not report.rows_read)
-    for names in spellings.lookalikes()[:10]:
-        report.warnings.append(f"{' and '.join(map(repr, names))} look alike, and are stored as different names.")
-    return report
+            return self.finished(Counter())
+        return self.finished(
+            store.write(self.report.kind, self.batches(), replace=self.options.replace, simulated=simulated)
+        )
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """With one row for each key."""
+        reader, report = self.reader, self.report
+        if len(times := self.staging.times()):
+            report.first, report.last, report.gaps = times["time"][0], times["time"][-1], _gaps(times["time"])
+            merger = Merger(reader.kind, self.options, reader.warnings)
+            yield from filter(len, map(merger.one_row_a_key, self.staging.batches(times, reader.progress)))
+
+    def finished(self, counts: Counter[str]) -> Imported:
+        warnings = self.reader.warnings.texts() + ["There are no rows under the header."] * (not self.report.rows_read)
+        for names in self.spellings.lookalikes()[:10]:
+            warnings.append(f"{' and '.join(map(repr, names))} look alike, and are stored as different names.")
+        return self.report.model_copy(update={**counts, "warnings": warnings})
 
 
 def _tidied(reader: Reader, sheet: Sheet, rows: pl.DataFrame, options: ImportOptions, report: Imported) -> pl.DataFrame:
     """The rows to store, in the stored columns. The others are counted in the report."""
     kind, shape, is_good = reader.kind, SHAPES[reader.kind.name], pl.col(FAULT).is_null()
-    bad = rows.remove(is_good).select(pl.col(ROW).alias("row"), FAULT)
-    listed = bad.head(LISTED - len(report.bad_rows)).unnest(FAULT)
-    report.bad_rows += [BadRow(file=sheet.name, **row) for row in listed.iter_rows(named=True)]
+    if bad := len(rows) - rows[FAULT].null_count():
+        listed = rows.remove(is_good).select(pl.col(ROW).alias("row"), FAULT).head(LISTED - len(report.bad_rows))
+        report.bad_rows += [BadRow(file=sheet.name, **row) for row in listed.unnest(FAULT).iter_rows(named=True)]
     if options.sum:  # a part that is missing or bad leaves its sum unknown
         rows = rows.drop_nulls(shape.key).with_columns(pl.when(is_good).then(pl.col(kind.counts)))
-    tidied = kind.tidy(rows if options.sum else rows.filter(is_good))
+    tidied = kind.tidy(rows if options.sum or not bad else rows.filter(is_good))
     says_nothing = pl.all_horizontal(pl.col(kind.values).is_null()) if kind.values else pl.lit(False)
     skipped = tidied.filter(says_nothing, is_good)[ROW]
     reader.warnings.add(
         f"skipped, for want of {' or '.join(kind.values)}", len(skipped), f"{sheet.name}, row {skipped.first()!s}"
     )
-    report.rows_read += len(bad) + len(tidied.filter(is_good))
-    report.rejected += len(bad)
+    report.rows_read += bad + tidied[FAULT].null_count()
+    report.rejected += bad
     report.skipped += len(skipped)
-    kept = tidied if options.sum else tidied.remove(says_nothing)
+    kept = tidied if options.sum or not len(skipped) else tidied.remove(says_nothing)
     return kept.select(*shape.schema, ROW, PART, pl.lit(sheet.name).alias(FILE)).cast(shape.schema)
 
 
@@ -132,5 +154,7 @@ def _bad_rows(kind: Kind, report: Imported, options: ImportOptions) -> Invalid:
 
 
 def _gaps(times: pl.Series) -> list[Any]:
+    if len(times) < 3:
+        return []
     steps = times.to_frame().select(after=pl.col("time").shift(), before="time", step=pl.col("time").diff())
     return steps.filter(pl.col("step") > pl.col("step").median() * 1.5).head(LISTED).drop("step").rows()

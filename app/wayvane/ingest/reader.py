@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -28,6 +28,9 @@ from wayvane.ingest.survey import Survey
 from wayvane.ingest.texts import open_text
 from wayvane_models.training import Progress
 
+IN_UTC = "#{} in UTC"
+"""For a column of local times: null in a cell that is not in UTC, and false in one that is a midnight."""
+
 
 @dataclass
 class Reader:
@@ -41,13 +44,21 @@ class Reader:
     progress: Progress = lambda step, share: None
     understood: list[FileSummary] = field(default_factory=list)
     warnings: Warnings = field(default_factory=Warnings)
+    is_plain: bool = False
+    """Whether each cell of the last sheet had one reading, whatever the others were."""
 
     def read(self, files: Iterable[File]) -> Iterator[tuple[Sheet, pl.DataFrame]]:
         for file in files:
-            with self._blamed_on(file.name):
-                yield from self.read_sheet(self._open(file))
+            with self.blamed_on(file.name):
+                yield from self.read_sheet(self.open(file))
+
+    def anew(self) -> "Reader":
+        return replace(self, understood=[], warnings=Warnings())
 
     def read_sheet(self, sheet: Sheet) -> Iterator[tuple[Sheet, pl.DataFrame]]:
+        return ((sheet, self.finish(sheet, matched, rows)) for matched, rows in self.parse(sheet))
+
+    def parse(self, sheet: Sheet) -> Iterator[tuple[Matched, pl.DataFrame]]:
         matched = match(sheet, self.kind, self.options)
         rows = SheetRows(sheet, self.kind, matched, self.options)
         survey = Survey(matched, sheet.is_guessed)
@@ -63,6 +74,7 @@ class Reader:
                 sheet, matched.headers.values(), [survey.foreign_name, *matched.labels.values()], self.options
             )
         spelling = Speller(sheet, self.kind, matched, survey, self.options, self.now.date()).spelling()
+        self.is_plain = survey.is_plain()
         ignored = sorted({place for place, header in matched.unused.items() if header} | rows.idle)
         self.understood.append(
             FileSummary(
@@ -81,9 +93,20 @@ class Reader:
             if share < 1:
                 self.progress("Reading", (1 + share) / 2)
             if len(parsed):
-                yield sheet, parsed
+                yield matched, parsed
 
-    def _open(self, file: File) -> Sheet:
+    def finish(self, sheet: Sheet, matched: Matched, rows: pl.DataFrame) -> pl.DataFrame:
+        """What depends on the file as a whole: its warnings, and its publisher's units."""
+        local = [column.name for column in matched.found if IN_UTC.format(column.name) in rows.columns]
+        self._warn_of(sheet, rows, map(_is_in_utc, local))
+        if matched.layout:
+            self._warn_of(sheet, rows, matched.layout.row_warnings)
+            theirs = dict(pairs(self.options.column + self.options.set))
+            rows = rows.with_columns(**{name: to for name, to in matched.layout.convert.items() if name not in theirs})
+        self._warn_of(sheet, rows, self.kind.row_warnings)
+        return rows.drop(TODAY)
+
+    def open(self, file: File) -> Sheet:
         if file.format == "parquet":
             return frame_sheet(file.name, pl.scan_parquet(file.path, glob=False))
         recognise = recogniser(self.kind, self.options)
@@ -109,22 +132,10 @@ class Reader:
             moments = parsed[column.name]
             if column.cell is Cell.LOCAL_TIME:
                 rows = rows.with_columns(moments["offset"].alias(OFFSET))
-            if (
-                column.cell in (Cell.DAY, *PERIODS)
-                and "offset" in moments
-                and (moments["offset"] == 0).all(ignore_nulls=False)
-            ):
-                in_utc = RowWarning(
-                    f"{column.name} is in UTC, and is taken as the local time", ~pl.lit(moments["is_midnight"])
-                )
-                self._warn_of(sheet, rows, [in_utc])
-        rows = rows.filter(reasons.is_null())
-        if matched.layout:
-            self._warn_of(sheet, rows, matched.layout.row_warnings)
-            theirs = dict(pairs(self.options.column + self.options.set))
-            rows = rows.with_columns(**{name: to for name, to in matched.layout.convert.items() if name not in theirs})
-        self._warn_of(sheet, rows, self.kind.row_warnings)
-        return rows.drop(TODAY)
+            if column.cell in (Cell.DAY, *PERIODS) and "offset" in moments and (moments["offset"] == 0).any():
+                in_utc = pl.when(pl.lit(moments["offset"]) == 0).then(~pl.lit(moments["is_midnight"]))
+                rows = rows.with_columns(in_utc.alias(IN_UTC.format(column.name)))
+        return rows.filter(reasons.is_null())
 
     def _warn_of(self, sheet: Sheet, rows: pl.DataFrame, row_warnings: Iterable[RowWarning]) -> None:
         for text, holds in row_warnings:
@@ -139,7 +150,7 @@ class Reader:
             self.warnings.add(f"left out {reason}", len(aside), f"{sheet.name}, row {aside[ROW][0]} ({label})")
 
     @contextmanager
-    def _blamed_on(self, name: str) -> Iterator[None]:
+    def blamed_on(self, name: str) -> Iterator[None]:
         try:
             yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, msgspec.DecodeError, RecursionError) as error:
@@ -149,3 +160,8 @@ class Reader:
             elif "csv" in cause.lower() or "escaped" in str(error):
                 cause += ". Is a quotation mark left open?"
             raise Invalid(f"{name} cannot be read: {cause}.") from None
+
+
+def _is_in_utc(name: str) -> RowWarning:
+    in_utc = pl.col(IN_UTC.format(name))
+    return RowWarning(f"{name} is in UTC, and is taken as the local time", in_utc & ~in_utc.has_nulls())

@@ -34,11 +34,19 @@ class Staging:
             self.parts.append((kept, rows.group_by(time=self.shape.when, maintain_order=True).len("rows")))
 
     def times(self) -> pl.DataFrame:
-        counts = [times for _, times in self.parts]
+        if len(counts := [times for _, times in self.parts]) == 1:
+            return counts[0]
         return pl.concat(counts).group_by("time").sum().sort("time") if counts else pl.DataFrame()
 
     def batches(self, times: pl.DataFrame, progress: Progress) -> Iterator[pl.DataFrame]:
         """Spans of time that fit in memory. A single time with more rows is split by series."""
+        if len(self.parts) == 1 and sum(times["rows"]) <= BATCH_ROWS:
+            yield self.parts[0][0].collect()
+        else:
+            yield from self._spans(times, progress)
+        progress("Writing", 1)
+
+    def _spans(self, times: pl.DataFrame, progress: Progress) -> Iterator[pl.DataFrame]:
         number = (pl.col("rows").cum_sum() - 1) // BATCH_ROWS
         spans = times.group_by(number.alias("number"), maintain_order=True).agg(
             first=pl.min("time"), last=pl.max("time"), rows=pl.sum("rows")
@@ -51,4 +59,3 @@ class Staging:
                 chosen = within & (pl.struct(self.shape.together).hash() % splits == split) if splits > 1 else within
                 some = (parts[start : start + FILES_AT_ONCE] for start in range(0, len(parts), FILES_AT_ONCE))
                 yield pl.concat([pl.concat(each).filter(chosen).collect().rechunk() for each in some], rechunk=True)
-        progress("Writing", 1)

@@ -1,8 +1,10 @@
 """A first pass over a sheet, which keeps of each column the few cells that tell how it is spelled."""
 
+import re
 import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 import polars as pl
 
@@ -57,6 +59,15 @@ class Survey:
             elif column.cell in NUMBERS and cells.schema[column.name] == pl.String:
                 self._note_numbers(column, cells)
         self._note_days(cells)
+
+    def is_plain(self) -> bool:
+        """Whether dates are ISO's, times have a colon or are `hhmm`, and no number depends on the decimal mark."""
+        times, amounts = (chain.from_iterable(seen.values()) for seen in (self.times, self.numbers))
+        return (
+            not any(self.days.values())
+            and all(re.fullmatch(r"\d{3,4}", time) for time in times)
+            and not any(re.match(numbers.THREE_DIGITS_AFTER, amount) for amount in amounts)
+        )
 
     def _note_names(self, column: Column, names: pl.Series) -> None:
         if column.is_place and not all(totals.are_labels(as_text(names.unique().drop_nulls()))):

@@ -46,7 +46,7 @@ def _delimited(name: str, path: Path, head: str, recognise: Recognise) -> Sheet:
     if len(head) == BLOCK and not re.search("[\r\n]", head):
         raise Invalid(f"{name} {NOT_A_TABLE}: its first line has over {BLOCK:,} characters.")
     found = []
-    for separator in SEPARATORS:
+    for separator in [each for each in SEPARATORS if each in head] or SEPARATORS[:1]:
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
         try:
             rows, lines = zip(*((row, reader.line_num) for row in islice(reader, HEAD_ROWS)), strict=True)

@@ -1,5 +1,6 @@
 """Whether a feed is still coming in. A few stray rows do not speak for a feed that has died."""
 
+import time
 from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import pairwise
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from wayvane.serving.window import Window
 from wayvane.store.observations import Observations
 from wayvane.store.tables import SHAPES
 
@@ -18,6 +20,8 @@ HALF_LIFE = 14
 """Of a row's weight, in days with rows. A route that is given up stops counting after about so many."""
 REGULAR_DAYS = 3
 """Routes, airports, hubs or cities with rows on fewer days have no step of their own, and are judged together."""
+TIME_SHARE, QUICK_SECONDS = 0.02, 0.02
+"""Measuring takes at most this share of the time, unless it is this quick."""
 TRICKLE = 0.1
 """A day with a smaller share of the usual rows does not count."""
 
@@ -26,6 +30,22 @@ class Freshness(NamedTuple):
     newest: date
     due: date
     """After this day, most of the feed is overdue."""
+
+
+class FeedWatch:
+    """One task's freshness. It takes a query, so under a busy feed it is brought up to date only now and then."""
+
+    def __init__(self) -> None:
+        self.freshness: Freshness | None = None
+        self._measured: object = None
+        self._not_before = 0.0
+
+    def follow(self, window: Window, today: date) -> None:
+        if (state := (window.changed_at, today)) != self._measured and time.monotonic() >= self._not_before:
+            began = time.monotonic()
+            self.freshness, self._measured = freshness_of(window.store, window.task.kinds, today), state
+            took = time.monotonic() - began
+            self._not_before = began + took / TIME_SHARE if took > QUICK_SECONDS else 0
 
 
 def freshness_of(store: Observations, kinds: Sequence[str], today: date) -> Freshness | None:

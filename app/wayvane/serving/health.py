@@ -38,7 +38,7 @@ def health_of(service: Service) -> Health:
 
 def _task_health(service: Service, name: str) -> TaskHealth:
     live, today = service.live.get(name), service.home.settings.now().date()
-    manifest, fresh = (live.manifest, live.window.freshness) if live else (None, None)
+    manifest, fresh = (live.manifest, service.feeds[name].freshness) if live else (None, None)
     wanted, record = service.wanted.get(name, (None, None))
     return TaskHealth(
         version=manifest.version if manifest else None,

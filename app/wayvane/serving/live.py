@@ -33,14 +33,20 @@ class Live:
     window: Window
     model: Any = None
     manifest: Manifest | None = None
-    answers: AnswerCache = field(default_factory=AnswerCache, init=False)
+    answers: AnswerCache = field(default_factory=AnswerCache)
+
+    def with_window(self, window: Window) -> "Live":
+        """Answers stay cached while only other tasks' rows change."""
+        if window is self.window:
+            return self
+        is_same = window.changed_at == self.window.changed_at
+        return Live(window, self.model, self.manifest, self.answers if is_same else AnswerCache())
 
     def warm_up(self) -> None:
-        """Waits until the history is arranged and the compiled code is loaded, so that no request has to."""
-        history = self.window.history_for(None)
+        """Loads the compiled code, so that no request has to."""
         try:
             if self.model is not None:
-                self.window.task.warm_up(self.model, history)
+                self.window.task.warm_up(self.model, self.window.history)
         except Exception:  # one task's fault must not stop the others
             log.exception("warming up failed", task=self.window.task.name)
         release_memory()
@@ -49,12 +55,12 @@ class Live:
         return self.window.range_for(question.day(now)) is None
 
     def answer_size(self, endpoint: Endpoint[Any, Any], question: Question) -> int:
-        return endpoint.size(question, self.window.history_for(None))
+        return endpoint.size(question, self.window.history)
 
     def parts(self, endpoint: Endpoint[Any, Any], asked: Sequence[Question | Problem], now: datetime) -> list[Part]:
-        """Many questions, cut so that each part takes little time and memory, and each stretch is loaded once."""
+        """Many questions, cut so that each part takes little time and memory, and each range of days is loaded once."""
         groups: dict[DayRange | None, list[tuple[int, int]]] = defaultdict(list)
-        history, range_for = self.window.history_for(None), self.window.range_for
+        history, range_for = self.window.history, self.window.range_for
         for place, each in enumerate(asked):
             if isinstance(each, Problem):
                 groups[None].append((place, len(each.detail)))

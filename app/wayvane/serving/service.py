@@ -3,14 +3,16 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from wayvane.errors import Conflict, Problem, Unavailable
 from wayvane.faults import FAULTS
 from wayvane.home import Home
 from wayvane.logs import log
+from wayvane.serving.freshness import FeedWatch
 from wayvane.serving.live import Live
 from wayvane.serving.monitor import Monitor
 from wayvane.serving.window import Window
@@ -33,7 +35,8 @@ class Service:
         """Why a task has no `Live`: its stored rows could not be arranged."""
         self.failure: str | None = None
         """Why the service has stopped following the database."""
-        self._seen: dict[str, Revision] = {}
+        self.feeds = {task.name: FeedWatch() for task in tasks}
+        self._loaders, self._loading = ThreadPoolExecutor(len(tasks), "window"), dict[str, Future[Window]]()
         self._failed: dict[object, float] = {}
         """When each attempt that is not to be repeated at once failed."""
         self._refreshing = threading.Lock()
@@ -47,20 +50,16 @@ class Service:
 
     def refresh(self) -> None:
         with self._refreshing:
-            revision = self.home.observations.revision()
+            revision, today = self.home.observations.revision(), self.home.settings.now().date()
             self.wanted = self.home.registry.versions.live()
-            updated = {}
-            # Histories are arranged in threads, so all are begun before any is waited for.
-            for task in self.tasks:
-                if not self._failed_lately((task.name, revision)):
-                    with self._contained(task.name, revision):
-                        updated[task.name] = self._with_live_model(task, self._with_new_rows(task, revision))
-            for name, live in updated.items():
-                with self._contained(name, revision):
-                    if live is not self.live.get(name):
-                        live.warm_up()
-                    self.live[name], self._seen[name] = live, revision
-                    self.faults.pop(name, None)
+            tasks = [task for task in self.tasks if not self._failed_lately((task.name, revision))]
+            for task in tasks:  # all are begun before any is waited for
+                live = self.live.get(task.name)
+                if task.name not in self._loading and (live is None or live.window.has_surplus(today)):
+                    self._loading[task.name] = self._loaders.submit(Window.load, task, self.home.observations, today)
+            for task in tasks:
+                with self._contained(task.name, revision):
+                    self._follow_task(task, revision, today)
 
     def catch_up(self) -> None:
         """After a write of this process. That write stands, even if the database has gone away since."""
@@ -120,17 +119,19 @@ class Service:
         self._failed = {each: at for each, at in self._failed.items() if time.monotonic() < at + RETRY_SECONDS}
         return attempt in self._failed
 
-    def _with_new_rows(self, task: Task[Any, Any], revision: Revision) -> Live:
-        store, today, live = self.home.observations, self.home.settings.now().date(), self.live.get(task.name)
-        if live is None:
-            return Live(Window(task, store, today))
-        changes = [] if revision == self._seen[task.name] else store.changes_after(self._seen[task.name])
-        if changes is None:
-            log.warning("the database has gone back in time", task=task.name)
-            return replace(live, window=Window(task, store, today))
-        if any(change.kind in task.kinds for change in changes):
-            return replace(live, window=Window(task, store, today, live.window, changes))
-        return live
+    def _follow_task(self, task: Task[Any, Any], revision: Revision, today: date) -> None:
+        before, loading = self.live.get(task.name), self._loading.get(task.name)
+        if loading and (before is None or loading.done()):  # a window with surplus days serves until then
+            window, is_loaded = self._loading.pop(task.name).result(), True
+        else:
+            window, is_loaded = self.live[task.name].window, False
+        window = window if window.revision == revision else window.caught_up(today)
+        live = self._with_live_model(task, before.with_window(window) if before else Live(window))
+        if is_loaded or not before or live.model is not before.model:
+            live.warm_up()
+        self.live[task.name] = live
+        self.faults.pop(task.name, None)
+        self.feeds[task.name].follow(window, today)
 
     def _with_live_model(self, task: Task[Any, Any], live: Live) -> Live:
         version = self.wanted[task.name][0] if task.name in self.wanted else None

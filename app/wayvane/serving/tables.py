@@ -56,7 +56,7 @@ def answers(
         left = left.join(table, on=ROW, how="anti", maintain_order="left")
         yield table.with_columns(error=None)
     if field := endpoint.question.day_field:
-        left = left.sort(field, maintain_order=True)  # so that each stretch of history is loaded once
+        left = left.sort(field, maintain_order=True)  # so that each range of days is loaded once
     for chunk in left.iter_slices(CHUNK):
         numbers = chunk[ROW].to_list()
         asked = [_question(endpoint, cells) for cells in chunk.drop(ROW).iter_rows(named=True)]

@@ -2,22 +2,23 @@
 
 import io
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
+from cachetools import LRUCache
 
-from wayvane.serving.freshness import freshness_of
-from wayvane.store.changes import Change
+from wayvane.store.changes import Change, Revision
 from wayvane.store.observations import Observations
 from wayvane.store.tables import SHAPES
 from wayvane.tasks.task import Task
 
 SLACK = timedelta(7)
 """How far back a question may look from memory."""
+MAX_SURPLUS = timedelta(14)
+"""Of days that no question about the present needs any more."""
 RANGE_DAYS = 28
 RANGES_KEPT = 3
 
@@ -26,78 +27,121 @@ Packed = dict[str, bytes]
 """The rows of each kind, as Parquet."""
 
 
-class Window:
-    """Immutable: a change in the store gives a new window, which reads only the days that changed."""
+class OlderHistories:
+    """For questions about the past, by the range of days that they centre on."""
 
-    def __init__(
-        self,
-        task: Task[Any, Any],
-        store: Observations,
-        today: date,
-        before: "Window | None" = None,
-        changes: Sequence[Change] = (),
-    ) -> None:
-        self.task, self.store = task, store
-        self.start: date | None = None
-        if task.reach and (span := store.span(task.kinds[0])):
-            start = min(span[1], today) - SLACK - task.reach[0]
-            self.start = start if start > span[0] else None
-        if before and (before.start or date.min) <= (self.start or date.min):
-            frames = {kind: self._updated(kind, rows, changes) for kind, rows in unpacked(before.packed).items()}
-        else:
-            frames = {kind: store.read(kind, self.start) for kind in task.kinds}
-        self.packed: Packed = _packed(frames)
-        """The rows, for the next window."""
-        self._arranged = _in_a_thread(task.history, frames)  # a server that is starting loads its models meanwhile
-        self.simulated = store.simulated(task.kinds)
-        self.freshness = freshness_of(store, task.kinds, today)
-        self._older = lru_cache(RANGES_KEPT)(lambda days: task.history(_frames_of(task, store, days)))
-        self._loading = threading.Lock()
+    def __init__(self, kept: Sequence[tuple[DayRange, Any]] = ()) -> None:
+        self.histories, self.lock = LRUCache[DayRange, Any](RANGES_KEPT), threading.Lock()
+        self.histories.update(kept)
+
+
+@dataclass(frozen=True)
+class Window:
+    """One state of the store. A change gives a new window, whose history shares all that did not change."""
+
+    task: Task[Any, Any]
+    store: Observations
+    revision: Revision
+    changed_at: Revision
+    """The last revision that may have changed the task's rows."""
+    history: Any
+    span: DayRange | None
+    """Of the stored rows of the task's first kind."""
+    start: date
+    """No older rows are in memory."""
+    simulated: bool
+    older: OlderHistories
+
+    @classmethod
+    def load(cls, task: Task[Any, Any], store: Observations, today: date) -> Self:
+        revision, span = store.revision(), store.span(task.kinds[0])
+        start = _start_for(task, span, today)
+        history = task.history({kind: store.scan(kind, start) for kind in task.kinds})
+        window = cls(
+            task, store, revision, revision, history, span, start, store.simulated(task.kinds), OlderHistories()
+        )
+        return window.caught_up(today)  # the rows were not read at one instant
+
+    def caught_up(self, today: date) -> Self:
+        """With every change up to now. It is this window itself if none concerns the task."""
+        if (found := self.store.changes_after(self.revision, self.task.kinds)) is None:
+            return self.load(self.task, self.store, today)
+        if not (changes := [change for change in found if change.kind in self.task.kinds]):
+            return replace(self, revision=found[-1].revision) if found else self
+        recent = [change for change in changes if change.last_day >= self.start]
+        is_large = any(change.rows is None for change in recent)
+        window = replace(
+            self,
+            revision=found[-1].revision,
+            changed_at=changes[-1].revision,
+            span=self.store.span(self.task.kinds[0]),
+            simulated=self.simulated or any(change.simulated for change in changes),
+            older=self._older_without(changes),
+        )
+        must_move = _start_for(self.task, window.span, today) < self.start or (is_large and window.has_surplus(today))
+        if must_move or self.task.update is None or any(change.removes for change in recent):
+            return self.load(self.task, self.store, today)
+        if recent:
+            frames = {
+                kind: self._rows_of(kind, [each for each in recent if each.kind == kind]) for kind in self.task.kinds
+            }
+            window = replace(window, history=self.task.update(self.history, frames))
+        return window.caught_up(today) if is_large else window
+
+    def has_surplus(self, today: date) -> bool:
+        needed = _start_for(self.task, self.span, today)
+        return self.span is not None and needed - max(self.start, self.span[0]) > MAX_SURPLUS
 
     def range_for(self, day: date) -> DayRange | None:
         """The days to load for a question about this one; None if they are in memory."""
-        if self.start is None or self.task.reach is None or day - self.task.reach[0] >= self.start:
+        if not (self.task.reach and self.span) or max(day - self.task.reach[0], self.span[0]) >= self.start:
             return None
         first = day - timedelta(day.toordinal() % RANGE_DAYS)
         return first, first + timedelta(RANGE_DAYS - 1)
 
     def history_for(self, days: DayRange | None) -> Any:
         if days is None:
-            return self._arranged.result()
-        with self._loading:
-            return self._older(days)
+            return self.history
+        with self.older.lock:
+            if days not in self.older.histories:
+                frames = {kind: self.store.scan(kind, *self._reached(days)) for kind in self.task.kinds}
+                self.older.histories[days] = self.task.history(frames)
+            return self.older.histories[days]
 
     def packed_for(self, days: DayRange | None) -> Packed:
-        return self.packed if days is None else _packed(_frames_of(self.task, self.store, days))
+        files, reached = (
+            {kind: io.BytesIO() for kind in self.task.kinds},
+            self._reached(days) if days else (self.start,),
+        )
+        for kind, file in files.items():
+            self.store.read(kind, *reached).write_parquet(file, compression_level=1, statistics=False)
+        return {kind: file.getvalue() for kind, file in files.items()}
 
-    def _updated(self, kind: str, frame: pl.DataFrame, changes: Sequence[Change]) -> pl.DataFrame:
-        day, start = pl.col(SHAPES[kind].when).cast(pl.Date), self.start or date.min
-        if touched := [change for change in changes if change.kind == kind and change.last_day >= start]:
-            first = max(start, min(change.first_day for change in touched))
-            last = max(change.last_day for change in touched)
-            frame = pl.concat([frame.filter(day < first), self.store.read(kind, first, last), frame.filter(day > last)])
-        return frame.filter(day >= start).rechunk()
+    def _reached(self, days: DayRange) -> DayRange:
+        assert self.task.reach
+        return days[0] - self.task.reach[0], days[1] + self.task.reach[1]
+
+    def _older_without(self, changes: Sequence[Change]) -> OlderHistories:
+        if not self.older.lock.acquire(blocking=False):  # one is being loaded, perhaps from before the changes
+            return OlderHistories()
+        kept = list(self.older.histories.items())
+        self.older.lock.release()
+        first, last = min(change.first_day for change in changes), max(change.last_day for change in changes)
+        return OlderHistories([each for each in kept if (ends := self._reached(each[0]))[1] < first or ends[0] > last])
+
+    def _rows_of(self, kind: str, changes: Sequence[Change]) -> Iterator[pl.DataFrame]:
+        """Small changes bring their rows. Of large ones, the days are read."""
+        shape, logged = SHAPES[kind], [change.rows for change in changes if change.rows is not None]
+        if len(logged) < len(changes):
+            first, last = min(change.first_day for change in changes), max(change.last_day for change in changes)
+            return self.store.scan(kind, max(first, self.start), last)
+        rows = pl.concat(logged).unique(shape.key, keep="last") if logged else shape.schema.to_frame()
+        return iter([rows.filter(pl.col(shape.when).cast(pl.Date) >= self.start)])
 
 
-def unpacked(packed: Packed) -> dict[str, pl.DataFrame]:
-    return {kind: pl.read_parquet(rows) for kind, rows in packed.items()}
+def unpacked(packed: Packed) -> dict[str, list[pl.DataFrame]]:
+    return {kind: [pl.read_parquet(rows)] for kind, rows in packed.items()}
 
 
-def _packed(frames: Mapping[str, pl.DataFrame]) -> Packed:
-    files = {kind: io.BytesIO() for kind in frames}
-    for kind, frame in frames.items():
-        frame.write_parquet(files[kind], compression_level=1, statistics=False)
-    return {kind: file.getvalue() for kind, file in files.items()}
-
-
-def _in_a_thread(work: Callable[[Any], Any], given: Any) -> Future[Any]:
-    thread = ThreadPoolExecutor(1)
-    future = thread.submit(work, given)
-    thread.shutdown(wait=False)
-    return future
-
-
-def _frames_of(task: Task[Any, Any], store: Observations, days: DayRange) -> dict[str, pl.DataFrame]:
-    assert task.reach
-    first, last = days[0] - task.reach[0], days[1] + task.reach[1]
-    return {kind: store.read(kind, first, last) for kind in task.kinds}
+def _start_for(task: Task[Any, Any], span: DayRange | None, today: date) -> date:
+    return min(span[1], today) - SLACK - task.reach[0] if task.reach and span else date.min

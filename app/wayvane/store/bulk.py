@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import date, timedelta
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -12,6 +13,7 @@ import sqlalchemy as sa
 
 ROWS_PER_FETCH = 5000
 ROWS_PER_INSERT = 200
+FIXED_POINT = 10_000.0
 EPOCH = date(1970, 1, 1)
 
 Query = sa.Select[*tuple[Any, ...]]
@@ -33,25 +35,52 @@ def read(connection: sa.Connection, query: Query, schema: pl.Schema) -> pl.DataF
 
 def read_parts(connection: sa.Connection, query: Query, schema: pl.Schema, size: int | None) -> Iterator[pl.DataFrame]:
     """At least one part, each of about `size` rows; without a size, only one."""
-    plain = _encoded(pl.DataFrame(schema=schema)).schema
+    plain = _plain(tuple(schema.items()))
     on_server = bool(size) and connection.dialect.name == "postgresql"
     with connection.execute(query, execution_options={"stream_results": on_server}) as result:
         cursor: Any = result if on_server else result.cursor
-        fetched = [plain.to_frame()]
+        fetched: list[pl.DataFrame] = []
         while True:
             if rows := cursor.fetchmany(ROWS_PER_FETCH):
                 fetched.append(pl.DataFrame(dict(zip(plain, zip(*rows, strict=True), strict=True)), schema=plain))
-            if not rows or (size and len(fetched) * ROWS_PER_FETCH > size):
-                yield _decoded(pl.concat(fetched, rechunk=True), schema)
-                del fetched[1:]
+            if not rows or (size and len(fetched) * ROWS_PER_FETCH >= size):
+                yield _decoded(pl.concat(fetched, rechunk=True), schema) if fetched else schema.to_frame()
+                fetched.clear()
             if not rows:
                 return
 
 
-def is_among(connection: sa.Connection, column: sa.ColumnElement[int], ids: pl.Series) -> sa.ColumnElement[bool]:
-    """As one parameter, however many they are: drivers keep the statements that they have prepared."""
+def read_columns(connection: sa.Connection, table: sa.Table, chosen: list[Any], schema: pl.Schema) -> pl.DataFrame:
+    """In no order, and four times as quick as `read`: each column comes as one JSON text, and Python sees no row."""
+    plain = _plain(tuple(schema.items()))
+    texts: list[Any]
+    is_inexact: Any
     if connection.dialect.name == "postgresql":
-        return column == sa.any_(sa.literal(ids.to_list(), sa.ARRAY(sa.Integer)))
+        texts = [sa.cast(sa.func.array_to_json(sa.func.array_agg(column)), sa.Text) for column in table.c]
+        scaled, is_inexact = [], sa.false()
+    else:  # its JSON has only 15 digits, so doubles come as whole numbers where that loses nothing
+        scaled = [name for name, dtype in schema.items() if dtype == pl.Float64]
+        whole = {name: sa.cast(table.c[name] * FIXED_POINT + 0.5, sa.Integer) for name in scaled}
+        texts = [sa.func.json_group_array(whole.get(column.name, column)) for column in table.c]
+        is_inexact = sa.func.max(sa.or_(sa.false(), *(whole[name] / FIXED_POINT != table.c[name] for name in scaled)))
+    *found, inexact = connection.execute(sa.select(*texts, is_inexact).where(*chosen)).one()
+    if inexact or found[0] in (None, "[]"):
+        return read(connection, sa.select(table).where(*chosen), schema)
+    lists = pl.DataFrame([found], list(plain), orient="row")
+    columns = lists.select(pl.col(name).str.json_decode(pl.List(dtype)).explode() for name, dtype in plain.items())
+    return _decoded(
+        columns.with_columns(
+            pl.Series(name, columns[name].to_numpy() / FIXED_POINT, nan_to_null=True) for name in scaled
+        ),
+        schema,
+    )
+
+
+def is_among(connection: sa.Connection, column: sa.ColumnElement[int], values: pl.Series) -> sa.ColumnElement[bool]:
+    """As one parameter, however many they are: drivers keep the statements that they have prepared."""
+    ids = _encoded(values.to_frame()).to_series() if values.dtype.is_temporal() else values
+    if connection.dialect.name == "postgresql":
+        return column == sa.any_(sa.literal(ids.to_list(), sa.ARRAY(column.type)))
     return column.in_(sa.select(sa.column("value")).select_from(sa.func.json_each(json.dumps(ids.to_list()))))
 
 
@@ -84,6 +113,11 @@ def delete(connection: sa.Connection, table: sa.Table, keys: pl.DataFrame) -> No
         mark = "%s" if connection.dialect.name == "postgresql" else "?"
         matches = " AND ".join(f"{column} = {mark}" for column in _quoted(keys.columns))
         connection.exec_driver_sql(f"DELETE FROM {table.name} WHERE {matches}", _encoded(keys).rows())
+
+
+@cache
+def _plain(schema: tuple[tuple[str, pl.DataType], ...]) -> pl.Schema:
+    return _encoded(pl.Schema(schema).to_frame()).schema
 
 
 def _quoted(columns: list[str]) -> list[str]:

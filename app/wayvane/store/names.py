@@ -20,8 +20,8 @@ def having(rows: pl.DataFrame, named: Mapping[str, str]) -> pl.DataFrame:
 
 
 class Spellings:
-    def __init__(self) -> None:
-        self.first: dict[str, str] = {}
+    def __init__(self, first: Mapping[str, str] | None = None) -> None:
+        self.first = dict(first or {})
         """By folded name."""
 
     def learn(self, rows: pl.DataFrame, columns: Sequence[str]) -> dict[str, str]:

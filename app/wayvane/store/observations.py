@@ -1,9 +1,12 @@
 """Reading and writing observations of every kind."""
 
-import threading
-from collections import Counter
+from collections import ChainMap, Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import date, timedelta
+from itertools import islice
+from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
@@ -12,40 +15,55 @@ from wayvane.store import bulk, changes
 from wayvane.store.changes import Change, Revision
 from wayvane.store.database import Database
 from wayvane.store.names import Spellings, having
-from wayvane.store.passes import with_stored_passes
+from wayvane.store.series import HASH, SeriesCache
 from wayvane.store.tables import SHAPES, Shape, set_aside
+from wayvane.store.writing import SOURCE, Writing
 
-FEW_SERIES, FEW_DAYS = 500, 2
 PART_ROWS = 200_000
+READERS = 2
 
 
 class Observations:
+    """In what is read, the columns that name a series are categorical."""
+
     def __init__(self, database: Database) -> None:
-        self.database = database
-        self._known: dict[str, tuple[Revision, pl.DataFrame]] = {}
-        self._knowing = threading.Lock()
+        self.database, self._series = database, SeriesCache()
 
     def read(self, kind: str, first: date | None = None, last: date | None = None) -> pl.DataFrame:
-        """The rows of the days from `first` to `last`. The columns that name a series are categorical."""
-        (rows,) = self.read_parts(kind, first, last, rows=None)
-        return rows
+        """The rows of the days from `first` to `last`."""
+        return pl.concat(self.scan(kind, first, last), rechunk=True)
+
+    def scan(self, kind: str, first: date | None = None, last: date | None = None) -> Iterator[pl.DataFrame]:
+        """The same in at least one part, each a span of time. A later part may be of a later state of the store."""
+        shape, names = SHAPES[kind], pl.DataFrame()
+
+        def read(chosen: list[Any]) -> pl.DataFrame:
+            with self.database.reading() as connection:
+                return bulk.read_columns(connection, shape.table, chosen, shape.row_schema)
+
+        with ThreadPoolExecutor(READERS) as threads:
+            ahead = (threads.submit(read, chosen) for chosen in self._spans(shape, first, last))
+            reading = deque(islice(ahead, READERS))
+            while reading:
+                part = reading.popleft().result()
+                reading.extend(islice(ahead, 1))
+                if not names.width or part.select((pl.col("series") >= len(names)).any()).item():
+                    with self.database.reading() as connection:
+                        names = self._names(connection, shape)
+                yield part.hstack(names[part["series"]]).select(shape.schema.names())
 
     def read_parts(
-        self,
-        kind: str,
-        first: date | None,
-        last: date | None,
-        named: Mapping[str, str] | None = None,
-        rows: int | None = PART_ROWS,
+        self, kind: str, first: date | None, last: date | None, named: Mapping[str, str] | None = None
     ) -> Iterator[pl.DataFrame]:
-        """The same in at least one part, all of one state of the store, and of the series with the `named` values."""
+        """The rows of the series with the `named` values, in the order of their keys, all of one state of the store."""
         shape, names = SHAPES[kind], None
         with self.database.reading() as connection:
             query = sa.select(shape.table).where(*self._chosen(connection, shape, first, last, named))
-            in_order = query.order_by(*shape.table.primary_key) if rows else query
-            for part in bulk.read_parts(connection, in_order, shape.row_schema, rows):
+            for part in bulk.read_parts(
+                connection, query.order_by(*shape.table.primary_key), shape.row_schema, PART_ROWS
+            ):
                 if names is None:  # read after the rows, so that none is missing
-                    names = self._series(connection, shape).drop("series").cast(pl.Categorical())
+                    names = self._names(connection, shape)
                 yield part.hstack(names[part["series"]]).select(shape.schema.names())
 
     def read_set_aside(
@@ -82,13 +100,13 @@ class Observations:
         shape = SHAPES[kind]
         series, when = shape.table.c.series, shape.table.c[shape.when]
         query = sa.select(series, sa.func.count(), sa.func.min(when), sa.func.max(when)).group_by(series)
-        query = query.where(*_within(shape, first, last))
+        query = query.where(*shape.within(first, last))
         schema = pl.Schema(
             {"series": pl.UInt32(), "rows": pl.Int64(), "first": shape.when_type, "last": shape.when_type}
         )
         with self.database.reading() as connection:
             counts = bulk.read(connection, query, schema)
-            return self._series(connection, shape).join(counts, on="series").drop("series")
+            return self._series.of(connection, shape).rows.drop(HASH).join(counts, on="series").drop("series")
 
     def news(self, kind: str, last: date, limit: int) -> pl.DataFrame:
         """The newest `limit` rows with news up to a day, as a count of `rows` for each `day` and group."""
@@ -119,10 +137,10 @@ class Observations:
         with self.database.reading() as connection:
             return changes.latest(connection)
 
-    def changes_after(self, revision: Revision) -> list[Change] | None:
-        """None if the database has gone back in time to before the revision, so that anything may have changed."""
+    def changes_after(self, revision: Revision, with_rows_of: Sequence[str] = ()) -> list[Change] | None:
+        """None if the log no longer reaches back to the revision, so that anything may have changed."""
         with self.database.reading() as connection:
-            return changes.after(connection, revision)
+            return changes.after(connection, revision, with_rows_of)
 
     def simulated(self, kinds: Sequence[str]) -> bool:
         with self.database.reading() as connection:
@@ -131,27 +149,19 @@ class Observations:
     def write(
         self, kind: str, batches: Iterable[pl.DataFrame], *, replace: bool = False, simulated: bool = False
     ) -> Counter[str]:
-        """Store all batches or none, and count the rows `added`, `updated`, `unchanged` and `removed`.
-
-        No key may repeat, and rows that the shape keeps `together` must share a batch.
-        """
-        shape, counts, days = SHAPES[kind], Counter[str](), list[date]()
-        with self.database.writing("observations") as connection:
-            series = self._series(connection, shape)
-            spellings = Spellings()
-            for each in (shape, *map(SHAPES.__getitem__, shape.shares_names_with)):
-                spellings.learn(self._series(connection, each), each.named)
+        """Store all batches or none, and count the rows `added`, `updated`, `unchanged` and `removed`."""
+        with self._writing(kind, replace, simulated) as writing:
             for batch in batches:
-                batch = spellings.unified(batch, shape.named)
-                if len(fresh := batch.select(shape.series).unique().join(series, on=shape.series, how="anti")):
-                    fresh = fresh.sort(shape.series).with_row_index("series", len(series))
-                    bulk.insert(connection, shape.series_table, fresh.rename({"series": "id"}))
-                    series = pl.concat([series, fresh], rechunk=True)
-                rows = batch.join(series, on=shape.series).select(shape.row_schema.names())
-                days += _merge(connection, shape, rows, series, counts, replace)
-            if days:
-                changes.log(connection, kind, min(days), max(days), simulated=simulated)
-        return counts
+                writing.add(batch)
+        return writing.counts[0]
+
+    def write_each(self, kind: str, imports: Sequence[pl.DataFrame], *, replace: bool) -> list[Counter[str]]:
+        """The same for several imports, one after another, at about the cost of one."""
+        if not (filled := [rows.with_columns(pl.lit(n).alias(SOURCE)) for n, rows in enumerate(imports) if len(rows)]):
+            return [Counter() for _ in imports]
+        with self._writing(kind, replace, simulated=False) as writing:
+            writing.add(pl.concat(filled, rechunk=True))
+        return [writing.counts[number] for number in range(len(imports))]
 
     def count(self, kind: str, first: date | None, last: date | None, named: Mapping[str, str] | None = None) -> int:
         shape = SHAPES[kind]
@@ -177,78 +187,36 @@ class Observations:
         last: date | None,
         named: Mapping[str, str] | None,
     ) -> list[sa.ColumnElement[bool]]:
-        conditions = _within(shape, first, last)
+        conditions = shape.within(first, last)
         if named:
-            ids = having(self._series(connection, shape), named)["series"]
+            ids = having(self._series.of(connection, shape).rows, named)["series"]
             conditions.append(bulk.is_among(connection, shape.table.c.series, ids))
         return conditions
 
-    def _series(self, connection: sa.Connection, shape: Shape) -> pl.DataFrame:
-        """The committed series, each in the row of its id. Imports only add to them, so each is read once."""
-        table, schema = shape.series_table, pl.Schema({"series": pl.UInt32} | dict.fromkeys(shape.series, pl.String))
-        with self._knowing:
-            revision, known = self._known.get(shape.kind, (Revision(), schema.to_frame()))
-            if not changes.has(connection, revision):
-                known = known.clear()
-            newer = bulk.read(connection, sa.select(table).where(table.c.id >= len(known)).order_by(table.c.id), schema)
-            if len(newer):
-                known = pl.concat([known, newer], rechunk=True)
-                self._known[shape.kind] = changes.latest(connection), known
-            return known
+    def _names(self, connection: sa.Connection, shape: Shape) -> pl.DataFrame:
+        return self._series.of(connection, shape).rows.select(shape.series).cast(pl.Categorical())
 
+    def _spans(self, shape: Shape, first: date | None, last: date | None) -> Iterator[list[Any]]:
+        """Conditions that cut the days into parts of about `PART_ROWS`."""
+        when, start = shape.table.c[shape.when], shape.within(first, None)
+        while True:
+            query = sa.select(when).where(*start, *shape.within(None, last)).order_by(when).offset(PART_ROWS).limit(1)
+            with self.database.reading() as connection:
+                end = connection.scalar(query)
+            yield [*start, *(shape.within(None, last) if end is None else [when <= end])]
+            if end is None:
+                return
+            start = [when > end]
 
-def _merge(
-    connection: sa.Connection,
-    shape: Shape,
-    rows: pl.DataFrame,
-    series: pl.DataFrame,
-    counts: Counter[str],
-    replace: bool,
-) -> list[date]:
-    """Write the rows that differ from what is stored, and return the first and last day that changed."""
-    key, values = shape.row_key, list(shape.values)
-    first, last = _ends(rows, shape)
-    wanted = _within(shape, first, last)
-    ids = rows["series"].unique()
-    if shape.whole:
-        ids = series.join(series[ids], on=shape.together, how="semi")["series"]
-    if len(ids) <= FEW_SERIES or (last - first).days < FEW_DAYS:
-        wanted.append(bulk.is_among(connection, shape.table.c.series, ids))
-    stored = bulk.read(connection, sa.select(shape.table).where(*wanted), shape.row_schema)
-
-    both = rows.join(stored, on=key, suffix=" stored")
-    if not replace:
-        filled = [name for name in values if name != "passes"]
-        both = both.with_columns(
-            (pl.min_horizontal if name in shape.lowest else pl.coalesce)(name, f"{name} stored") for name in filled
-        )
-    if "passes" in values:
-        both = with_stored_passes(both)
-    differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name} stored")) for name in values)
-    updated = both.filter(differs).select(rows.columns)
-    added = rows.join(stored, on=key, how="anti")
-    removed = rows.clear()
-    if shape.whole:
-        left_out = stored.join(rows, on=key, how="anti").join(series, on="series")
-        removed = left_out.join(rows.join(series, on="series"), on=shape.whole, how="semi").select(rows.columns)
-
-    bulk.delete(connection, shape.table, pl.concat([updated, removed]).select(key))
-    bulk.insert(connection, shape.table, pl.concat([updated, added]).sort(key))
-    counts.update(added=len(added), updated=len(updated), removed=len(removed), unchanged=len(both) - len(updated))
-    touched = pl.concat([added, updated, removed])
-    return list(_ends(touched, shape)) if len(touched) else []
-
-
-def _ends(rows: pl.DataFrame, shape: Shape) -> tuple[date, date]:
-    day = pl.col(shape.when).cast(pl.Date)
-    return rows.select(first=day.min(), last=day.max()).row(0)
-
-
-def _within(shape: Shape, first: date | None, last: date | None) -> list[sa.ColumnElement[bool]]:
-    when = shape.table.c[shape.when]
-    after = [when >= bulk.stored_day(first, shape.when_type)] if first else []
-    return after + ([when < bulk.stored_day(last + timedelta(1), shape.when_type)] if last else [])
+    @contextmanager
+    def _writing(self, kind: str, replace: bool, simulated: bool) -> Iterator[Writing]:
+        shape = SHAPES[kind]
+        with self.database.writing("observations") as connection:
+            series = self._series.of(connection, shape)
+            shared = (self._series.of(connection, SHAPES[other]).spellings for other in shape.shares_names_with)
+            yield (writing := Writing(connection, series, Spellings(ChainMap(series.spellings, *shared)), replace))
+            writing.log(simulated)
 
 
 def _news_by(shape: Shape, last: date) -> list[sa.ColumnElement[bool]]:
-    return [*_within(shape, None, last), shape.table.c[shape.news or shape.when].is_not(None)]
+    return [*shape.within(None, last), shape.table.c[shape.news or shape.when].is_not(None)]

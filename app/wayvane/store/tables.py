@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
+
+from wayvane.store.bulk import stored_day
 
 metadata = sa.MetaData(naming_convention={"pk": "pk_%(table_name)s", "ix": "ix_%(table_name)s_%(column_0_name)s"})
 
@@ -15,7 +18,7 @@ class Shape:
     """How one kind of observation is stored.
 
     The names that repeat from row to row stand once, in a table of series. The rows are keyed by time first, so a
-    stretch of time is read, counted or deleted in one sweep. Dates are days and times are seconds since 1970.
+    span of time is read, counted or deleted in one sweep. Dates are days and times are seconds since 1970.
     """
 
     kind: str
@@ -45,6 +48,7 @@ class Shape:
         self.schema = pl.Schema([self.time, *((n, pl.String()) for n in self.series), *self._rest().items()])
         self.row_key = [self.when, "series", *self.detail]
         self.row_schema = pl.Schema([self.time, ("series", pl.UInt32()), *self._rest().items()])
+        self.series_schema = pl.Schema({"series": pl.UInt32(), **dict.fromkeys(self.series, pl.String())})
         self.series_table = sa.Table(
             f"{name}_series",
             metadata,
@@ -56,6 +60,11 @@ class Shape:
             for column, dtype in self.row_schema.items()
         )
         self.table = sa.Table(name, metadata, *columns, sqlite_with_rowid=False)
+
+    def within(self, first: date | None, last: date | None) -> list[sa.ColumnElement[bool]]:
+        when = self.table.c[self.when]
+        after = [when >= stored_day(first, self.when_type)] if first else []
+        return after + ([when < stored_day(last + timedelta(1), self.when_type)] if last else [])
 
     def _rest(self) -> dict[str, pl.DataType]:
         return {**self.detail, **self.values}
@@ -142,6 +151,8 @@ changes = sa.Table(
     sa.Column("last_day", sa.Date, nullable=False),
     sa.Column("simulated", sa.Boolean, nullable=False),
     sa.Column("token", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("rows", sa.LargeBinary),  # of a small change, as Arrow
+    sa.Column("removes", sa.Boolean, nullable=False, server_default=sa.true()),
 )
 
 # The rows that conflicted with others when a migration merged keys. Each is JSON, with its values as they were stored.

@@ -1,6 +1,6 @@
 """The one interface through which training, the registry, serving and the commands see every task."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -17,6 +17,8 @@ from wayvane_models.training import M, Options, Table, Trained
 H = TypeVar("H")
 Reply = dict[str, Any] | Problem
 """An answer as plain data for orjson, in the shape of the endpoint's `Answer`; or why there is none."""
+Parts = Mapping[str, Iterable[pl.DataFrame]]
+"""The rows of each kind, in at least one frame, which may be empty."""
 REFUSALS = Problem, InputError
 
 
@@ -100,8 +102,8 @@ class Task(Generic[H, M]):
     kinds: tuple[str, ...]
     """The kinds of observation that it reads. It can be trained once the first has rows."""
     methods: tuple[str, ...]
-    history: Callable[[Mapping[str, pl.DataFrame]], H]
-    """Arranges the stored rows of each kind, which may be none, for quick look-up. A history never changes."""
+    history: Callable[[Parts], H]
+    """Arranges the stored rows for quick look-up. A history never changes."""
     train: Callable[[H, Options], Trained[M]]
     backtest: Callable[[H, Options], list[Table]]
     """The full comparison that `wayvane backtest` prints."""
@@ -111,6 +113,8 @@ class Task(Generic[H, M]):
     endpoints: tuple[Endpoint[H, M], ...]
     demo: Callable[[date], Mapping[str, pl.DataFrame]]
     """The demo's rows of each kind, up to the given day."""
+    update: Callable[[H, Parts], H] | None = None
+    """A history with more rows, which replace any of their keys, at a cost that depends on their number."""
     demo_is_simulated: bool = True
     reach: tuple[timedelta, timedelta] | None = None
     """How far before and after a question's `day` its answer reads stored rows. None: all of them."""

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,8 +22,6 @@ from wayvane.store.tables import SHAPES
 from wayvane.tasks.task import Task
 from wayvane_models.engine import Engine
 from wayvane_models.training import Progress
-
-DAYS_AT_ONCE = 28
 
 
 @dataclass(frozen=True)
@@ -48,8 +45,9 @@ class TrainingSet(NamedTuple):
 def training_set(home: Home, task: Task[Any, Any], setup: Setup, progress: Progress) -> Iterator[TrainingSet]:
     simulated = home.observations.simulated(task.kinds[bool(setup.files) :])
     if task.archive is None:
-        frames = frames_of(home, task)
-        yield TrainingSet(task.history(frames), {k: _source(k, [rows]) for k, rows in frames.items()}, simulated, [])
+        prints = {kind: Fingerprint(kind) for kind in task.kinds}
+        history = task.history({kind: map(prints[kind].sorted, home.observations.scan(kind)) for kind in task.kinds})
+        yield TrainingSet(history, {kind: each.source() for kind, each in prints.items()}, simulated, [])
         return
     with scratch_folder() as scratch:
         staging, notes = ParquetStaging(scratch), []
@@ -59,15 +57,10 @@ def training_set(home: Home, task: Task[Any, Any], setup: Setup, progress: Progr
                 notes.append(f"The {kind} came from {len(read.files):,} file(s), less {read.rejected:,} bad row(s).")
                 notes += read.warnings
             else:
-                staging.write(kind, _stored(home, kind))
+                staging.write(kind, home.observations.scan(kind))
         if not staging.files[task.kinds[0]]:
             raise Invalid(f"There are no {task.kinds[0]} to train on.")
         yield TrainingSet(task.archive(staging.files, setup.engine), staging.sources, simulated, notes)
-
-
-def frames_of(home: Home, task: Task[Any, Any], first: date | None = None) -> dict[str, pl.DataFrame]:
-    """In key order, so that the model does not depend on the order of imports."""
-    return {kind: home.observations.read(kind, first).sort(SHAPES[kind].key) for kind in task.kinds}
 
 
 class ParquetStaging:
@@ -79,29 +72,29 @@ class ParquetStaging:
         self.sources: dict[str, Source] = {}
 
     def write(self, kind: str, batches: Iterable[pl.DataFrame], **_: bool) -> Counter[str]:
-        self.sources[kind] = _source(kind, (self._kept(kind, batch) for batch in batches if len(batch)))
+        fingerprint = Fingerprint(kind)
+        for batch in filter(len, batches):
+            self.files[kind].append(path := self.folder / f"{kind}-{len(self.files[kind])}.parquet")
+            writing.stage(fingerprint.sorted(batch.cast(SHAPES[kind].schema)), path)
+        self.sources[kind] = fingerprint.source()
         return Counter(added=self.sources[kind].rows)
 
-    def _kept(self, kind: str, batch: pl.DataFrame) -> pl.DataFrame:
-        rows = batch.cast(SHAPES[kind].schema).sort(SHAPES[kind].key)
-        self.files[kind].append(path := self.folder / f"{kind}-{len(self.files[kind])}.parquet")
-        writing.stage(rows, path)
+
+class Fingerprint:
+    """Of the rows of one kind, which come in spans of time."""
+
+    def __init__(self, kind: str) -> None:
+        self.shape, self.digest, self.rows, self.ends = SHAPES[kind], hashlib.sha256(), 0, list[str]()
+
+    def sorted(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """In key order, so that neither it nor the model depends on the order of imports."""
+        rows = rows.sort(self.shape.key)
+        for part in rows.iter_slices(200_000):
+            self.digest.update(part.write_csv(include_header=False).encode())
+            self.ends += (part[self.shape.when][end].isoformat() for end in (0, -1))
+        self.rows += len(rows)
         return rows
 
-
-def _stored(home: Home, kind: str) -> Iterator[pl.DataFrame]:
-    if span := home.observations.span(kind):
-        for days in range(0, (span[1] - span[0]).days + 1, DAYS_AT_ONCE):
-            first = span[0] + timedelta(days)
-            yield home.observations.read(kind, first, first + timedelta(DAYS_AT_ONCE - 1))
-
-
-def _source(kind: str, in_key_order: Iterable[pl.DataFrame]) -> Source:
-    digest, rows, ends = hashlib.sha256(), 0, list[str]()
-    for part in (part for frame in in_key_order for part in frame.iter_slices(200_000)):
-        digest.update(part.write_csv(include_header=False).encode())
-        rows += len(part)
-        ends += (part[SHAPES[kind].when][end].isoformat() for end in (0, -1))
-    return Source(
-        rows=rows, first=min(ends, default=None), last=max(ends, default=None), fingerprint=digest.hexdigest()
-    )
+    def source(self) -> Source:
+        first, last = min(self.ends, default=None), max(self.ends, default=None)
+        return Source(rows=self.rows, first=first, last=last, fingerprint=self.digest.hexdigest())

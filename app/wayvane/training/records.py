@@ -10,7 +10,6 @@ from wayvane.local_time import LocalTime
 from wayvane.registry.artifacts import Manifest
 from wayvane.registry.registry import TrackRecord
 from wayvane.training import gate
-from wayvane.training.data import frames_of
 from wayvane.training.pipeline import AnyTask
 
 
@@ -46,4 +45,5 @@ def compare(home: Home, task: AnyTask, version: str, other: str | None) -> Compa
 
 
 def _history_since(home: Home, task: AnyTask, since: datetime) -> Any:
-    return task.history(frames_of(home, task, since.date() - task.reach[0] if task.reach else None))
+    first = since.date() - task.reach[0] if task.reach else None
+    return task.history({kind: home.observations.scan(kind, first) for kind in task.kinds})

@@ -39,8 +39,7 @@ class Partition:
             rows, earlier = earlier
         if newest_first:
             recent = newest_first[0] if len(newest_first) == 1 else np.concatenate(newest_first[::-1])
-            merged = np.empty(len(rows) + len(recent), rows.dtype)
-            rows = merged[: _merge(rows, recent, recent["key"].argsort(kind="stable"), merged)]
+            rows = _merged(rows, recent)
             self._segments, self.size, self.recent = (rows, None), len(rows), 0
         return rows
 
@@ -53,12 +52,17 @@ def with_rows(
 
 
 def _split(names: Sequence[K], numbers: NDArray[Any], rows: Rows) -> Iterator[tuple[K, Rows]]:
-    ends = np.bincount(numbers, minlength=len(names)).cumsum()
+    counts = np.bincount(numbers)
+    ends, present = counts.cumsum(), np.flatnonzero(counts)
     _place(numbers, ends.copy(), order := np.empty(len(rows), np.int64))
-    for name, (start, end) in zip(names, pairwise([0, *ends.tolist()]), strict=True):
-        if end > start:
-            its, merged = rows.take(order[start:end]), np.empty(end - start, rows.dtype)
-            yield name, merged[: _merge(its[:0], its, its["key"].argsort(kind="stable"), merged)]
+    for number, (start, end) in zip(present.tolist(), pairwise([0, *ends[present].tolist()]), strict=True):
+        its = rows.take(order[start:end])
+        yield names[number], _merged(its[:0], its) if len(its) > 1 else its
+
+
+def _merged(older: Rows, newer: Rows) -> Rows:
+    merged = np.empty(len(older) + len(newer), older.dtype)
+    return merged[: _merge(older, newer, newer["key"].argsort(kind="stable"), merged)]
 
 
 @compiled

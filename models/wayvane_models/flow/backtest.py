@@ -28,7 +28,7 @@ def backtest(
     levels: Sequence[float] = (80, 95),
 ) -> Backtest:
     """Forecasts every hub from each cut-off, the last time that is known. By default they are a horizon apart."""
-    actual = history.rows.select(pl.col("hub").cast(pl.String), "timestamp", actual="passengers")
+    actual = history.table().rename({"passengers": "actual"})
 
     def fold(model: Model, cutoff: datetime, method: str | None) -> pl.DataFrame:
         table = forecast_table(model, history, horizon, None, cutoff, levels, method)

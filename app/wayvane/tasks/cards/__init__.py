@@ -1,5 +1,7 @@
 """Cross-city card matrices."""
 
+import polars as pl
+
 from wayvane.tasks.cards.answers import answer, cell_rows, size
 from wayvane.tasks.cards.demo import example, simulated_cards
 from wayvane.tasks.cards.schemas import CardsAnswer, CardsQuestion
@@ -11,7 +13,7 @@ TASK = Task(
     name="cards",
     kinds=("cards", "card-totals"),
     methods=cards.METHODS,
-    history=lambda frames: cards.History(frames["cards"], frames["card-totals"]),
+    history=lambda parts: cards.History(*map(pl.concat, parts.values())),
     train=cards.train,
     backtest=cards.compare,
     load=cards.Model.load,

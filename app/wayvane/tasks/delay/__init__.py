@@ -1,7 +1,5 @@
 """Delay grades."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
 from wayvane.tasks.delay.answers import answer_rows, respond, respond_in_bulk
@@ -10,16 +8,11 @@ from wayvane.tasks.delay.schemas import DelayAnswer, DelayQuestion
 from wayvane.tasks.task import Endpoint, Task
 from wayvane_models import delay
 
-
-def history_of(frames: Mapping[str, pl.DataFrame]) -> delay.History:
-    return delay.History(frames["flights"], frames["weather"])
-
-
 TASK = Task(
     name="delay",
     kinds=("flights", "weather"),
     methods=delay.METHODS,
-    history=history_of,
+    history=lambda parts: delay.History(*map(pl.concat, parts.values())),
     train=delay.train,
     backtest=delay.compare,
     load=delay.Model.load,
@@ -49,6 +42,7 @@ TASK = Task(
     ),
     demo=lambda today: new_york_flights(),
     demo_is_simulated=False,
+    update=lambda history, parts: history.updated(*map(pl.concat, parts.values())),
     archive=lambda files, engine: delay.Archive(files["flights"], files["weather"], engine),
     warm_up=delay.warm_up,
     reach=delay.REACH,

@@ -1,5 +1,7 @@
 """Passenger flow at hubs."""
 
+import polars as pl
+
 from wayvane.tasks.flow.answers import answer, forecast_rows, size
 from wayvane.tasks.flow.demo import simulated_flow
 from wayvane.tasks.flow.schemas import FlowAnswer, FlowQuestion
@@ -11,7 +13,7 @@ TASK = Task(
     name="flow",
     kinds=("flow",),
     methods=flow.METHODS,
-    history=lambda frames: flow.History(frames["flow"]),
+    history=lambda parts: flow.History(pl.concat(parts["flow"])),
     train=flow.train,
     backtest=flow.compare,
     load=flow.Model.load,
@@ -34,5 +36,6 @@ TASK = Task(
         ),
     ),
     demo=lambda today: {"flow": simulated_flow(today)},
+    update=lambda history, parts: history.updated(pl.concat(parts["flow"])),
     settings=flow.SETTINGS,
 )

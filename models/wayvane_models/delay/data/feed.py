@@ -3,10 +3,11 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wayvane_models.delay.data.flights import Flights
-from wayvane_models.delay.data.timeline import count_up_to
-from wayvane_models.delay.data.units import DAY, NEVER, Ints
+from wayvane_models.delay.data.table import Timelines
+from wayvane_models.delay.data.timeline import Timeline, place
+from wayvane_models.delay.data.units import DAY, NEVER
 from wayvane_models.runtime.compiled import compilable
 
 OVERDUE_MINUTES = 30
@@ -17,22 +18,21 @@ BEHIND_AFTER = 60
 
 
 class Feed(NamedTuple):
-    expected: Ints
-    departures: Ints
-    frontier: Ints
+    expected: Timeline
+    departures: Timeline
+    frontier: NDArray[np.int32]
     """After each number of departures, the latest that any of them was due."""
 
     @classmethod
-    def of(cls, flights: Flights) -> Self:
-        order = np.argsort(flights.left)
-        frontier = np.maximum.accumulate(np.append(-NEVER, flights.due[order]))
-        return cls(flights.due[~flights.cancelled], flights.left[order], frontier)
+    def of(cls, timelines: Timelines) -> Self:
+        frontier = np.maximum.accumulate(np.append(np.int32(-NEVER), timelines.departures.rows))
+        return cls(timelines.expected, timelines.departures, frontier)
 
 
 @compilable
 def check(feed: Feed, moment: int) -> tuple[int, bool, bool]:
     """The moment up to which the news is complete, whether the feed has stopped, and whether it has any news."""
-    frontier = feed.frontier[count_up_to(feed.departures, 0, len(feed.departures), moment)]
+    frontier = feed.frontier[place(feed.departures, 0, moment)]
     reported = _due_by(feed, max(frontier, moment - 2 * DAY))
     stopped = _due_by(feed, moment - OVERDUE_MINUTES) - reported >= STOPPED_AFTER
     live = not stopped and frontier > moment - DAY
@@ -41,4 +41,4 @@ def check(feed: Feed, moment: int) -> tuple[int, bool, bool]:
 
 @compilable
 def _due_by(feed: Feed, moment: int) -> int:
-    return count_up_to(feed.expected, 0, len(feed.expected), moment)
+    return place(feed.expected, 0, moment)

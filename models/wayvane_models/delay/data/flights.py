@@ -46,6 +46,10 @@ DERIVED = {
     "band": "i4",  # the part of the day in which it is to leave
     "route": "i8",
     "service": "i8",  # one numbered leg, on whichever day
+    "sign": "i4",  # with which its events count: -1 takes back those of a flight that has changed
+    "turn": "i4",  # planned minutes on the ground before it
+    "pairing": "i8",  # it and its aircraft's previous leg; 0 without one
+    "expected": "i4",  # its arrival, by the usual time from gate to gate as it left
 }
 FLIGHT = np.dtype([*GIVEN.items(), *DERIVED.items()], align=True)
 _MINUTES = {None: NO_CLOCK} | {f"{minute // HOUR:02}:{minute % HOUR:02}": minute for minute in range(DAY + 1)}
@@ -123,7 +127,7 @@ def _times(records: Records) -> tuple[Ints, Ints]:
 @compiled
 def _derive(flights: Records) -> None:
     for flight in flights:
-        flight.timed = True
+        flight.timed, flight.sign = True, 1
         flight.unlisted = flight.origin_airport == UNKNOWN or flight.destination_airport == UNKNOWN
         flight.left = _actual(flight, flight.due, flight.dep_delay)
         flight.landed = _actual(flight, flight.due + flight.block, flight.arr_delay)

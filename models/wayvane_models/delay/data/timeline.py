@@ -1,6 +1,5 @@
 """Events sorted by group and time, so that "the last hour at this airport" is two binary searches."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple, Self
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wayvane_models.delay.data.units import Ints
-from wayvane_models.runtime.compiled import compilable
+from wayvane_models.runtime.compiled import compilable, compiled
 
 TIME_BITS = 29
 """A key is a group's hash, of which these low bits are replaced by the minute. They span the years 1460 to 2480."""
@@ -17,6 +16,9 @@ GROUP_MASK, MIDDLE = -1 << TIME_BITS, 1 << TIME_BITS - 1
 BUCKETS, BUCKET_SHIFT = 1 << 15, 49
 WAYS = 4
 MIXER = np.int64(0x5851F42D4C957F2D)
+REMOVED = -1 << 31
+Buckets = NDArray[np.int32]
+"""Where the keys with each value of the highest bits begin, which spares a search most of its steps."""
 
 
 @lru_cache(65536)
@@ -32,60 +34,45 @@ def paired(first: Any, second: Any) -> Any:
 
 
 @compilable
-def _key(group: Any, minute: Any) -> Any:
+def key_of(group: Any, minute: Any) -> Any:
     return (group & GROUP_MASK) + MIDDLE + minute
 
 
-def _buckets(keys: Ints) -> NDArray[np.int32]:
-    """Where the keys with each value of the highest bits begin, which spares a search most of its steps."""
-    return np.append(keys.searchsorted(np.arange(-BUCKETS // 2, BUCKETS // 2) << BUCKET_SHIFT), len(keys)).astype("i4")
+def buckets_of(keys: Ints) -> Buckets:
+    _count_buckets(keys, buckets := np.zeros(BUCKETS + 1, np.int32))
+    return buckets
 
 
 class Timeline(NamedTuple):
     """Finds a group's events by time."""
 
     keys: Ints
-    buckets: NDArray[np.int32]
-    rows: Ints
+    buckets: Buckets
+    ids: Ints
+    """What tells apart, and orders, the events of one key."""
+    rows: NDArray[np.int32]
     """The event at each place."""
 
     @classmethod
-    def of(cls, groups: Ints, minutes: Ints) -> Self:
-        keys = _key(groups, minutes)
-        order = np.argsort(keys, kind="stable")
-        keys = keys[order]
-        return cls(keys, _buckets(keys), order)
+    def of(cls, groups: Ints, minutes: Ints, ids: Ints, rows: ArrayLike) -> Self:
+        empty = np.zeros(0, np.int64)
+        return cls(empty, buckets_of(empty), empty, np.zeros(0, np.int32)).updated(groups, minutes, ids, rows)
 
+    def updated(self, groups: Ints, minutes: Ints, ids: Ints, rows: ArrayLike) -> Self:
+        """An event replaces any with its key and id. One whose row is `REMOVED` only takes that away."""
+        if not len(ids):
+            return self
+        keys, size = key_of(groups, minutes), len(self.keys) + len(ids)
+        order, buckets = np.lexsort((ids, keys)), self.buckets.copy()
+        merged = type(self)(np.empty(size, np.int64), buckets, np.empty(size, np.int64), np.empty(size, np.int32))
+        size = _merge(self, keys[order], ids[order], np.asarray(rows, np.int32)[order], merged)
+        return type(self)(merged.keys[:size], buckets, merged.ids[:size], merged.rows[:size])
 
-class EventSums(NamedTuple):
-    """Sums of whole numbers over any span of time, free of rounding errors."""
-
-    keys: Ints
-    buckets: NDArray[np.int32]
-    totals: NDArray[np.int32]
-
-    @classmethod
-    def of(cls, groups: ArrayLike, minutes: Ints, values: Sequence[ArrayLike]) -> Self:
-        """`groups` has a row for each way of grouping the events, and a column for each event."""
-        keys = _key(np.asarray(groups), minutes).ravel()
-        order = np.argsort(keys)
-        events = np.empty((len(minutes), len(values)), np.int32)
-        for column, value in enumerate(values):
-            events[:, column] = value
-        # Totals may wrap around: their differences are still right.
-        totals = np.zeros((len(keys) + 1, len(values)), np.int32)
-        np.cumsum(events.take(order % max(len(minutes), 1), axis=0), axis=0, out=totals[1:])
-        keys = keys[order]
-        lasts = np.flatnonzero(np.diff(keys, append=keys[-1:] + 1))
-        keys = keys[lasts]
-        return cls(keys, _buckets(keys), totals.take(np.append(0, lasts + 1), axis=0))
-
-    @classmethod
-    def of_queue(cls, groups: Ints, joins: Ints, leaves: Ints) -> Self:
-        """For `waiting`. Each joins with one event and leaves with another, so no answer looks ahead."""
-        waits = leaves > joins
-        joins, signs = joins[waits], np.repeat([1, -1], waits.sum())
-        return cls.of(np.tile(groups[:, waits], 2), np.append(joins, leaves[waits]), [signs, np.append(joins, -joins)])
+    def between(self, groups: Ints, after: ArrayLike, until: ArrayLike) -> tuple[Ints, Ints]:
+        """The places of each group's events in `(after, until]`, and which of the groups each is of."""
+        starts, ends = (self.keys.searchsorted(key_of(groups, minutes), "right") for minutes in (after, until))
+        owner = np.arange(len(groups)).repeat(counts := (ends - starts).clip(0))
+        return np.arange(len(owner)) + (starts + counts - counts.cumsum())[owner], owner
 
 
 @compilable
@@ -103,11 +90,10 @@ def count_up_to(values: Any, low: int, high: int, limit: int) -> int:
 
 
 @compilable
-def place(events: Timeline | EventSums, group: int, minute: int) -> int:
-    """The place after a group's last event by this minute."""
-    key = _key(group, minute)
-    bucket = (key >> BUCKET_SHIFT) + BUCKETS // 2
-    return count_up_to(events.keys, events.buckets[bucket], events.buckets[bucket + 1], key)
+def place(events: Any, group: int, minute: int) -> int:
+    """The place after a group's last event by this minute, among `keys` with `buckets`."""
+    key = key_of(group, minute)
+    return count_up_to(events.keys, events.buckets[_bucket(key)], events.buckets[_bucket(key) + 1], key)
 
 
 @compilable
@@ -117,19 +103,43 @@ def newest_first(events: Timeline, group: int, after: int, until: int) -> range:
 
 
 @compilable
-def recent(sums: EventSums, group: int, moment: int, span: int) -> tuple[float, float, float, float, float]:
-    """The sums of each value over the minutes that end at the moment, padded with zeros."""
-    then, now = sums.totals[place(sums, group, moment - span)], sums.totals[place(sums, group, moment)]
-    return _gain(then, now, 0), _gain(then, now, 1), _gain(then, now, 2), _gain(then, now, 3), _gain(then, now, 4)
+def _bucket(key: int) -> int:
+    return (key >> BUCKET_SHIFT) + BUCKETS // 2
+
+
+@compiled
+def _count_buckets(keys: Ints, buckets: Buckets) -> None:
+    for end, key in enumerate(keys):
+        buckets[_bucket(key) + 1] = end + 1
+    for bucket in range(BUCKETS):
+        buckets[bucket + 1] = max(buckets[bucket + 1], buckets[bucket])
+
+
+@compiled
+def _merge(old: Timeline, keys: Ints, ids: Ints, rows: NDArray[np.int32], merged: Timeline) -> int:
+    """Returns the number of merged events, and moves the buckets along."""
+    taken = count = bucket = 0
+    for new in range(len(keys) + 1):
+        end = len(old.keys)
+        if new < len(keys):
+            end = count_up_to(old.keys, taken, end, keys[new] - 1)
+            while end < len(old.keys) and old.keys[end] == keys[new] and old.ids[end] <= ids[new]:
+                end += 1
+        while bucket <= (_bucket(keys[new]) if new < len(keys) else BUCKETS):
+            merged.buckets[bucket] += count - taken
+            bucket += 1
+        _copy(old.keys[taken:end], merged.keys[count:])
+        _copy(old.ids[taken:end], merged.ids[count:])
+        _copy(old.rows[taken:end], merged.rows[count:])
+        taken, count = end, count + end - taken
+        if new < len(keys):
+            count -= count > 0 and merged.keys[count - 1] == keys[new] and merged.ids[count - 1] == ids[new]
+            merged.keys[count], merged.ids[count], merged.rows[count] = keys[new], ids[new], rows[new]
+            count += rows[new] != REMOVED
+    return count
 
 
 @compilable
-def waiting(queue: EventSums, group: int, moment: int) -> tuple[float, float]:
-    """How many are waiting, and for how many minutes in all they have been."""
-    totals = queue.totals[place(queue, group, moment)]
-    return float(totals[0]), float(np.int32(totals[0] * moment - totals[1]))
-
-
-@compilable
-def _gain(then: Any, now: Any, column: int) -> float:
-    return float(np.int32(now[column] - then[column])) if column < len(now) else 0.0
+def _copy(values: Any, into: Any) -> None:
+    for place in range(len(values)):
+        into[place] = values[place]

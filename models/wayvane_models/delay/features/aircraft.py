@@ -1,22 +1,24 @@
 """The aircraft's previous legs, and when they are likely to bring it to the gate."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.airports import miles_between
 from wayvane_models.delay.data.flights import AIRCRAFT_NOTICE, LOST_AFTER, Flights
-from wayvane_models.delay.data.timeline import EventSums, Timeline, newest_first, paired, recent
-from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, Record, Records, put
+from wayvane_models.delay.data.sums import EventSums, recent
+from wayvane_models.delay.data.table import FlightTable, flight_at
+from wayvane_models.delay.data.timeline import Timeline, newest_first, paired
+from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Record, Records, put
 from wayvane_models.delay.features.performance import SPAN, RecentPerformance, usual_block, usual_turn
 from wayvane_models.delay.features.traffic import groups_of, mean_delay
-from wayvane_models.runtime.compiled import compilable
+from wayvane_models.runtime.compiled import compilable, compiled
 
 MEMORY = 2 * DAY
 QUICK_TURN = 30
 """Minutes from one leg's arrival to the next one's pushback, when the aircraft is late."""
-AMPLE_TURN = 150
+MIN_TURN, AMPLE_TURN = 20, 150
 """More time on the ground than this makes no difference."""
 DETOUR = 3 * HOUR
 """The most that a leg with no news of its arrival, such as a diverted one, is taken to lose on the way."""
@@ -33,27 +35,29 @@ NO_LEG = -1
 
 
 class Rotations(NamedTuple):
-    flights: Records
+    flights: FlightTable
     legs: Timeline
     pairings: EventSums
 
-    @classmethod
-    def of(cls, flights: Flights) -> tuple[Self, Ints]:
-        """Also gives each flight's planned time on the ground."""
-        legs = Timeline.of(flights.tail_number, flights.due)
-        previous = np.empty(len(flights), np.int64)
-        previous[legs.rows] = legs.rows[legs.keys.searchsorted(legs.keys) - 1]
-        inbound = flights[previous]
-        exists = (flights.tail_number != 0) & (inbound.tail_number == flights.tail_number)
-        exists &= (inbound.due < flights.due) & (inbound.due > flights.due - MEMORY)
-        turns = np.where(exists, (flights.due - inbound.due - inbound.block).clip(20, AMPLE_TURN), AMPLE_TURN)
-        flown = exists & (flights.left < NEVER)
-        # Each departure counts toward its flight, and toward that flight after the leg that it followed.
-        groups = np.array([flights.service, _pairing(inbound, flights)])[:, flown]
-        known = np.maximum(flights.left, flights.due)[flown]
-        return cls(
-            flights.records, legs, EventSums.of(groups, known, [1, flights.dep_delay[flown].clip(-10, 90)])
-        ), turns
+
+@compiled
+def link(table: FlightTable, legs: Timeline, flights: Records) -> None:
+    """Fills in each flight's `turn` and `pairing`."""
+    for flight in flights:
+        flight.turn, flight.pairing = AMPLE_TURN, 0
+        for place in newest_first(legs, flight.tail_number, flight.due - MEMORY, flight.due - 1):
+            inbound = flight_at(table, legs.rows[place])
+            flight.turn = min(max(flight.due - inbound.due - inbound.block, MIN_TURN), AMPLE_TURN)
+            flight.pairing = _pairing(inbound, flight)
+            break
+
+
+def pairings_of(flights: Flights) -> EventSums:
+    """Each departure counts toward its flight, and toward that flight after the leg that it followed."""
+    flown = flights[(flights.pairing != 0) & (flights.left < NEVER)]
+    known = np.maximum(flown.left, flown.due)
+    outcomes: list[Any] = [1, flown.dep_delay.clip(-10, 90)]
+    return EventSums.of([flown.service, flown.pairing], known, flown.sign, outcomes)
 
 
 @compilable
@@ -74,8 +78,8 @@ def describe(
     for back in (2, 1, 0):
         if legs[back] == NO_LEG:
             continue
-        leg = rotations.flights[legs[back]]
-        following = rotations.flights[legs[back - 1]] if back else flight
+        leg = flight_at(rotations.flights, legs[back])
+        following = flight_at(rotations.flights, legs[back - 1]) if back else flight
         left, landed, overdue = leg.left <= moment, leg.landed <= moment, moment - leg.due
         dropped = (leg.cancelled and overdue >= 0) or (not left and not landed and overdue > LOST_AFTER)
         # Where the legs do not join up, the aircraft has a flight to make that is not stored.
@@ -107,7 +111,7 @@ def _last_legs(rotations: Rotations, flight: Record) -> tuple[int, int, int]:
     last = second = NO_LEG
     for place in newest_first(rotations.legs, flight.tail_number, flight.due - MEMORY, flight.due - 1):
         row = rotations.legs.rows[place]
-        leg = rotations.flights[row]
+        leg = flight_at(rotations.flights, row)
         if (leg.flight_number, leg.origin, leg.flight_date) == (
             flight.flight_number,
             flight.origin,

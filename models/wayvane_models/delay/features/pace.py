@@ -7,7 +7,8 @@ import numpy as np
 
 from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.flights import Flights
-from wayvane_models.delay.data.timeline import EventSums, paired, recent, waiting
+from wayvane_models.delay.data.sums import EventSums, recent, waiting
+from wayvane_models.delay.data.timeline import paired
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, Record, Records, put
 from wayvane_models.delay.features.performance import ON_ROUTE, RecentPerformance, usual_block
 from wayvane_models.runtime.compiled import compilable, compiled
@@ -29,16 +30,23 @@ class Pace(NamedTuple):
     held_up: EventSums
 
     @classmethod
-    def of(cls, flights: Flights, performance: RecentPerformance, places: Floats) -> Self:
+    def of(cls, flights: Flights, places: Floats) -> Self:
         gone = flights[flights.left < NEVER]
-        groups, blocks = np.empty((len(GROUPS), len(gone)), np.int64), np.empty(len(gone))
-        _survey(gone.records, performance, places, groups, blocks)
-        expected, there = gone.left + blocks.clip(0).round().astype(int), gone.landed < NEVER
+        _group_all(gone.records, places, groups := np.empty((len(GROUPS), len(gone)), np.int64))
+        expected, there = gone.expected, gone.landed < NEVER
         lost, known = (gone.landed - expected).clip(-45, 45), np.maximum(gone.left, gone.landed)
         return cls(
-            EventSums.of(groups[:-1, there], known[there], [1, lost[there], gone.block[there]]),
-            EventSums.of_queue(groups[:2], expected + GRACE, np.minimum(gone.landed, expected + GIVEN_UP)),
+            EventSums.of(groups[:-1, there], known[there], gone.sign[there], [1, lost[there], gone.block[there]]),
+            EventSums.of_queue(groups[:2], expected + GRACE, np.minimum(gone.landed, expected + GIVEN_UP), gone.sign),
         )
+
+
+@compiled
+def expect(performance: RecentPerformance, flights: Records) -> None:
+    """Fills in when each flight was `expected`."""
+    for flight in flights:
+        block = usual_block(performance, flight, flight.left, len(ON_ROUTE)) if flight.left < NEVER else 0.0
+        flight.expected = flight.left + int(np.rint(max(block, 0)))
 
 
 @compilable
@@ -56,10 +64,8 @@ def describe(pace: Pace, places: Floats, flight: Record, moment: int, row: Float
 
 
 @compiled
-def _survey(flights: Records, performance: RecentPerformance, places: Floats, groups: Ints, blocks: Floats) -> None:
-    """Each flight's groups, and its usual time from gate to gate as it left."""
+def _group_all(flights: Records, places: Floats, groups: Ints) -> None:
     for row, flight in enumerate(flights):
-        blocks[row] = usual_block(performance, flight, flight.left, len(ON_ROUTE))
         for number, group in enumerate(_groups(flight, places)):
             groups[number, row] = group
 

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.flights import LATE, Flights
-from wayvane_models.delay.data.timeline import EventSums, paired, recent
-from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, Record, put
+from wayvane_models.delay.data.sums import EventSums, recent
+from wayvane_models.delay.data.timeline import paired
+from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Record, put
 from wayvane_models.runtime.compiled import compilable
 
 SPAN = 14 * DAY
@@ -52,16 +53,15 @@ class RecentPerformance(NamedTuple):
     at_large: EventSums
 
     @classmethod
-    def of(cls, flights: Flights, turns: Ints) -> Self:
-        done = (flights.landed < NEVER) & (flights.left < NEVER)
-        flown = flights[done]
+    def of(cls, flights: Flights) -> Self:
+        flown = flights[(flights.landed < NEVER) & (flights.left < NEVER)]
         # Over weeks the last hour hardly counts, and events that share an hour share an entry.
         known = -(-np.maximum(flown.left, flown.landed) // HOUR) * HOUR
         outcomes: list[ArrayLike] = [1, flown.arr_delay >= LATE, flown.dep_delay.clip(-10, 90)]
         took = flown.block + (flown.arr_delay - flown.dep_delay).clip(-60, 60)
         return cls(
-            EventSums.of(_on_route(flown), known, [*outcomes, took, turns[done]]),
-            EventSums.of(_at_large(flown), known, outcomes),
+            EventSums.of(_on_route(flown), known, flown.sign, [*outcomes, took, flown.turn]),
+            EventSums.of(_at_large(flown), known, flown.sign, outcomes),
         )
 
 

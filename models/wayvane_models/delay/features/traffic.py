@@ -6,7 +6,8 @@ import numpy as np
 
 from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.flights import Flights
-from wayvane_models.delay.data.timeline import EventSums, paired, recent, waiting
+from wayvane_models.delay.data.sums import EventSums, recent, waiting
+from wayvane_models.delay.data.timeline import paired
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Record, put
 from wayvane_models.runtime.compiled import compilable
 
@@ -56,12 +57,13 @@ class Traffic(NamedTuple):
         gone, cancelled = left < NEVER, flights.cancelled
         there = gone & (flights.landed < NEVER)
         known = np.maximum(left, flights.landed)[there]
+        signs, leaves = flights.sign, np.where(cancelled, due, np.minimum(left, due + GIVEN_UP))
         return cls(
-            EventSums.of(groups[:, gone], left[gone], [1, flights.dep_delay[gone].clip(-10, 120)]),
-            EventSums.of(groups[:3, there], known, [1, flights.arr_delay[there].clip(-30, 120)]),
-            EventSums.of(groups[:3, cancelled], due[cancelled], [1]),
-            EventSums.of_queue(groups, due + GRACE, np.where(cancelled, due, np.minimum(left, due + GIVEN_UP))),
-            EventSums.of(groups[:2].reshape(1, -1), np.append(due, due + flights.block), [1]),
+            EventSums.of(groups[:, gone], left[gone], signs[gone], [1, flights.dep_delay[gone].clip(-10, 120)]),
+            EventSums.of(groups[:3, there], known, signs[there], [1, flights.arr_delay[there].clip(-30, 120)]),
+            EventSums.of(groups[:3, cancelled], due[cancelled], signs[cancelled], [1]),
+            EventSums.of_queue(groups, due + GRACE, leaves, signs),
+            EventSums.of(groups[:2].reshape(1, -1), np.append(due, due + flights.block), np.tile(signs, 2), [1]),
         )
 
 

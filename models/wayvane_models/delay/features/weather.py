@@ -14,6 +14,7 @@ from wayvane_models.runtime.compiled import compilable
 
 VALID_FOR = 3 * HOUR
 READINGS = ("temp_c", "dewpoint_c", "wind_kt", "gust_kt", "precip_mm", "visibility_km")
+COLUMNS: dict[str, Any] = {"airport": pl.String, "time": INSTANT, **dict.fromkeys(READINGS, pl.Float32)}
 CONDITIONS = {
     "wind": pl.max_horizontal("wind_kt", "gust_kt"),
     "rain": pl.col("precip_mm"),
@@ -41,12 +42,16 @@ class Weather(NamedTuple):
 
     @classmethod
     def of(cls, weather: Frame | None) -> Self:
-        types: dict[str, Any] = {"airport": pl.String, "time": INSTANT, **dict.fromkeys(READINGS, pl.Float32)}
-        reports = as_polars(pl.DataFrame(schema=types) if weather is None else weather, types, ["airport", "time"])
-        reports = reports.drop_nulls("time").sort("time")
-        available = -(-reports["time"].dt.epoch("us").to_numpy() // 60_000_000)
+        none = np.zeros(0, np.int64)
+        empty = cls(Timeline.of(none, none, none, none), np.zeros((0, len(CONDITIONS)), np.float32))
+        return empty if weather is None else empty.updated(weather)
+
+    def updated(self, weather: Frame) -> Self:
+        reports = as_polars(weather, COLUMNS, required=["airport", "time"]).drop_nulls("time")
+        seconds, rows = reports["time"].dt.epoch("s").to_numpy(), len(self.conditions) + np.arange(len(reports))
+        timeline = self.reports.updated(encode(hashed, reports["airport"]), -(-seconds // 60), seconds, rows)
         conditions = np.array(reports.select(**CONDITIONS).to_numpy(), np.float32, order="C")
-        return cls(Timeline.of(encode(hashed, reports["airport"]), available), conditions)
+        return type(self)(timeline, np.concatenate([self.conditions, conditions]))
 
 
 @compilable

@@ -3,17 +3,19 @@
 import math
 import sys
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from itertools import groupby
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import polars as pl
 from cachetools import LRUCache
+from numpy.typing import NDArray
 
 from wayvane_models.core.frames import LOCAL_TIME, Frame, as_polars, is_pandas
-from wayvane_models.core.partitions import Partition, with_rows
+from wayvane_models.core.partitions import Partition, Rows, with_rows
 from wayvane_models.fares.data.keys import MAX_LEAD, day_of, key_of
 from wayvane_models.fares.data.markets import QUOTE, Catalogue, MarketQuotes, pooled
 from wayvane_models.fares.data.offers import Market, Offer
@@ -43,20 +45,31 @@ COLUMNS: dict[str, Any] = dict.fromkeys(
 NAMES = [*Market._fields, *Offer._fields[1:]]
 
 
+class Known(NamedTuple):
+    """The hashes of the names that have been seen, in order, with the number of each one's market and offer."""
+
+    hashes: NDArray[np.uint64]
+    markets: NDArray[np.uint32]
+    offers: NDArray[np.int64]
+
+
 class FareHistory:
-    def __init__(self, fares: Frame) -> None:
-        """`fares` has the columns of an import. Names are matched whatever their case."""
-        self.is_pandas = is_pandas(fares)
+    def __init__(self, fares: Frame | Iterable[Frame]) -> None:
+        """A table with the columns of an import, or several. Names are matched whatever their case."""
+        self.is_pandas = not isinstance(fares, Iterator | list) and is_pandas(cast(Frame, fares))
         self.partitions: dict[Market, Partition] = {}
         self.catalogues: dict[Market, Catalogue] = {}
-        self.by_route: dict[tuple[str, str], tuple[Market, ...]] = {}
+        self.by_origin: dict[str, dict[str, list[Market]]] = {}
+        """And by destination."""
         self.spellings: dict[str, str] = {}
         """Each place's, airline's and seller's first, by its folded name."""
         self._arranged = LRUCache[Hashable, tuple[Any, Any]](CACHED_RECORDS, lambda entry: len(entry[1].keys) + 100)
+        self._markets: list[Market] = []
+        self._known = Known(np.array([2**64 - 1], np.uint64), np.zeros(1, np.uint32), np.zeros(1, np.int64))
         self._lock = threading.Lock()
         self._add(fares)
 
-    def updated(self, fares: Frame) -> Self:
+    def updated(self, fares: Frame | Iterable[Frame]) -> Self:
         """With these quotes too. This history stays as it is."""
         history = copy(self)
         for name in ("days", "quotes"):
@@ -115,22 +128,30 @@ class FareHistory:
                 self._arranged[key] = entry
         return entry[1]
 
-    def _add(self, fares: Frame) -> None:
-        fares = _usable(fares)
-        names = fares.select(NAMES).unique()
-        offers = self._offers(names.with_columns(pl.col(pl.Categorical).cast(pl.String)).rows())
-        markets = list(dict.fromkeys(offer.market for offer in offers))
-        places, catalogues = {name: place for place, name in enumerate(markets)}, self.catalogues
-        names = names.with_columns(
-            market=pl.Series([places[offer.market] for offer in offers], dtype=pl.UInt32),
-            offer=pl.Series([catalogues[offer.market].numbers[offer] for offer in offers], dtype=pl.Int64),
-        )
-        fares = fares.join(names, on=NAMES, maintain_order="left")
+    def _add(self, fares: Frame | Iterable[Frame]) -> None:
+        frames = fares if isinstance(fares, Iterator | list) else [cast(Frame, fares)]
+        numbers, quotes = zip(*map(self._numbered, map(_usable, frames)), strict=True)
+        self.partitions = with_rows(self.partitions, self._markets, np.concatenate(numbers), np.concatenate(quotes))
+
+    def _numbered(self, fares: pl.DataFrame) -> tuple[NDArray[np.uint32], Rows]:
+        """Each quote's market, and its row. Names are looked up by their hash, and only new ones are read."""
+        hashes = fares.select(pl.struct(NAMES).hash()).to_series().to_numpy()
+        places = self._known.hashes.searchsorted(hashes)
+        if len(unknown := np.flatnonzero(self._known.hashes[places] != hashes)):
+            new, firsts = np.unique(hashes[unknown], return_index=True)
+            offers = self._offers(fares.select(NAMES)[unknown[firsts]].rows())
+            numbers = [
+                (self.catalogues[each.market].number, self.catalogues[each.market].numbers[each]) for each in offers
+            ]
+            at, (markets, in_market) = self._known.hashes.searchsorted(new), np.transpose(numbers)
+            pairs: Any = zip(self._known, (new, markets, in_market), strict=True)
+            self._known = Known(*(np.insert(old, at, more) for old, more in pairs))
+            places = self._known.hashes.searchsorted(hashes)
         quotes = np.empty(len(fares), QUOTE)
-        quotes["key"] = key_of(*(fares[name].to_numpy() for name in ("offer", "departure", "day")))
+        quotes["key"] = key_of(self._known.offers[places], fares["departure"].to_numpy(), fares["day"].to_numpy())
         for name in ("price", "rank", "hour"):
             quotes[name] = fares[name].to_numpy()
-        self.partitions = with_rows(self.partitions, markets, fares["market"].to_numpy(), quotes)
+        return self._known.markets[places], quotes
 
     def _offers(self, names: list[tuple[Any, ...]]) -> list[Offer]:
         """Adds those that are new to the catalogues."""
@@ -148,12 +169,15 @@ class FareHistory:
                 if offer.market not in added:
                     added[offer.market] = dict(known.numbers if known else {})
                 added[offer.market].setdefault(offer, len(added[offer.market]))
-        if new := [name for name in added if name not in self.catalogues]:
-            self.by_route = dict(self.by_route)
-            for name in new:
-                self.by_route[name[:2]] = tuple(sorted([*self.by_route.get(name[:2], ()), name]))
-        if added:
-            self.catalogues = self.catalogues | {name: Catalogue(its) for name, its in added.items()}
+        numbers = {name: self.catalogues[name].number for name in added if name in self.catalogues}
+        if new := [name for name in added if name not in numbers]:
+            numbers |= {name: len(self._markets) + place for place, name in enumerate(new)}
+            self._markets, self.by_origin = self._markets + new, dict(self.by_origin)
+            for origin, markets_from in groupby(new, lambda name: name.origin):
+                routes = self.by_origin[origin] = dict(self.by_origin.get(origin, {}))
+                for name in markets_from:
+                    routes[name.destination] = sorted([*routes.get(name.destination, ()), name])
+        self.catalogues = self.catalogues | {name: Catalogue(numbers[name], its) for name, its in added.items()}
         return offers
 
 

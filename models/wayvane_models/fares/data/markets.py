@@ -25,8 +25,8 @@ NEVER = -(1 << 30)
 class Catalogue:
     """A market's offers, in the order in which they first came."""
 
-    def __init__(self, offers: dict[Offer, int]) -> None:
-        self.numbers = offers
+    def __init__(self, number: int, offers: dict[Offer, int]) -> None:
+        self.number, self.numbers = number, offers
 
     @cached_property
     def groups(self) -> Groups:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,8 +69,8 @@ class Found(NamedTuple):
 
 
 def select(search: Search, history: FareHistory, as_of: int) -> Selection:
-    ends = _airports(search.origin, history), _airports(search.destination, history)
-    markets = [name for route in product(*ends) for name in history.by_route.get(route, ())]
+    ends = _airports(search.origin, history, as_of), _airports(search.destination, history, as_of)
+    markets = [name for start, end in product(*ends) for name in history.by_origin.get(start, {}).get(end, ())]
     cabin, nights = cabin_named(search.cabin), ONE_WAY if search.nights is None else search.nights
     found = on_sale(history, [name for name in markets if name.cabin == cabin and name.nights == nights], as_of)
     if not found:
@@ -172,11 +172,15 @@ def _in_one_currency(found: list[Found], number: str | None, ends: Ends) -> list
     return [each for each in found if each.offer.market.currency in currencies]
 
 
-def _airports(places: str | Sequence[str], history: FareHistory) -> list[str]:
+def _airports(places: str | Sequence[str], history: FareHistory, as_of: int) -> list[str]:
+    """A city's code stands for its airports, unless it has fares of its own."""
     if not isinstance(places, str):
-        return list(dict.fromkeys(airport for place in places for airport in _airports(place, history)))
-    stored = history.spellings.get(name := folded(places))
-    return [stored] if stored else _cities().get(name.upper(), [name.upper()])
+        return list(dict.fromkeys(airport for place in places for airport in _airports(place, history, as_of)))
+    name = history.spellings.get(folded(places)) or folded(places).upper()
+    if name not in _cities():
+        return [name]
+    own = chain(history.by_origin.get(name, {}).values(), (to.get(name, ()) for to in history.by_origin.values()))
+    return [name] if any(on_sale(history, [market], as_of) for each in own for market in each) else _cities()[name]
 
 
 @cache

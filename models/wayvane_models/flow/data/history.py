@@ -2,64 +2,78 @@
 
 from collections import Counter
 from contextlib import suppress
+from copy import copy
 from datetime import datetime
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from wayvane_models.core.frames import LOCAL_TIME, Frame, as_polars, is_pandas
+from wayvane_models.core.partitions import Partition, Rows, with_rows
 from wayvane_models.errors import InputError, NotInHistory
-from wayvane_models.flow.data.frequency import Frequency, frequency_of
+from wayvane_models.flow.data.frequency import Frequency, Times, frequency_of
 from wayvane_models.flow.data.series import Series
-from wayvane_models.names.spelling import folded, similar_names
+from wayvane_models.names import folded, similar_names
 
 COLUMNS = {"hub": pl.String, "timestamp": LOCAL_TIME, "passengers": pl.Float64, "calendars": pl.String}
+COUNT = np.dtype([("key", "i8"), ("passengers", "f8"), ("calendars", "i4"), ("rank", "i1")])
+"""The key is the time in microseconds, and `calendars` a place among the history's, or -1."""
 
 
 class History:
     """Takes `hub`, `timestamp`, `passengers` and optionally `calendars`, in any order of rows."""
 
     def __init__(self, counts: Frame) -> None:
-        self.is_pandas = is_pandas(counts)
-        rows = as_polars(counts, {}, required=["timestamp", "passengers"])
+        self.is_pandas, rows = is_pandas(counts), as_polars(counts, {}, required=["timestamp", "passengers"])
         self.time_zone: str | None = getattr(rows["timestamp"].dtype, "time_zone", None)
-        rows = as_polars(rows if "hub" in rows.columns else rows.with_columns(hub=pl.lit("hub")), COLUMNS)
-        rows = rows.select(*COLUMNS).cast({"hub": pl.Categorical, "calendars": pl.Categorical})
-        rows = rows.drop_nulls(["hub", "timestamp", "passengers"]).sort(pl.col("hub").to_physical(), "timestamp")
-        self.rows = rows = _one_count_a_step(rows, self.time_zone)
-        self._times, self._passengers = rows["timestamp"].to_numpy(), rows["passengers"].to_numpy()
-        self._calendars = rows["calendars"]
-        runs = rows["hub"].rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
-        self._rows = {hub: slice(end - length, end) for hub, length, end in runs["value", "len", "end"].iter_rows()}
-        self.hubs = sorted(self._rows)
-        self._spellings = {folded(hub): hub for hub in self.hubs}
+        self._partitions: dict[str, Partition] = {}
+        self._spellings: dict[str, str] = {}
+        self._calendars: list[str] = []
+        self._add(rows)
 
-    def until(self, moment: datetime) -> "History":
-        return History(self.rows.filter(pl.col("timestamp") <= moment))
+    def updated(self, counts: Frame) -> Self:
+        """With these counts too, each in place of any for its hub and time. This history stays as it is."""
+        history = self._copy()
+        history._add(as_polars(counts, {}))
+        return history
+
+    def until(self, moment: datetime) -> Self:
+        history = self._copy()
+        kept = {hub: _up_to(partition.rows(), moment) for hub, partition in self._partitions.items()}
+        history._partitions = {hub: Partition(rows) for hub, rows in kept.items() if len(rows)}
+        return history
+
+    @cached_property
+    def hubs(self) -> list[str]:
+        return sorted(self._partitions)
+
+    @property
+    def newest(self) -> datetime:
+        return max(_times(partition.rows())[-1] for partition in self._partitions.values()).item()
+
+    def table(self) -> pl.DataFrame:
+        rows = {hub: partition.rows() for hub, partition in self._partitions.items()}
+        return pl.concat(
+            pl.DataFrame({"hub": hub, "timestamp": _times(its).copy(), "passengers": its["passengers"]})
+            for hub, its in rows.items()
+        )
 
     def zoned(self, table: pl.DataFrame) -> pl.DataFrame:
         """With its `timestamp` in the time zone that the counts had. The hour that summer time skips is left out."""
         zoned = pl.col("timestamp").dt.replace_time_zone(self.time_zone, ambiguous="earliest", non_existent="null")
         return table.filter(zoned.is_not_null() | pl.col("timestamp").is_null()).with_columns(zoned)
 
-    @property
-    def newest(self) -> datetime:
-        return self._times.max().item()
-
     def series(self, hub: str, as_of: datetime | None = None) -> Series:
         """What was known of a hub at a moment of its local time. Its calendars are the last that were named."""
-        if not (rows := self._rows.get(hub) or self._rows.get(self._spellings.get(folded(hub)))):
+        if not (partition := self._partitions.get(self._spellings.get(folded(hub), hub))):
             raise NotInHistory(f"There is no hub called {hub!r}. {similar_names(hub, self.hubs)}")
-        if as_of is not None:
-            count = int(np.searchsorted(self._times[rows], np.datetime64(as_of), side="right"))
-            if not count:
-                raise InputError(f"The first observation of {hub!r} is from {self._times[rows.start].item()}.")
-            rows = slice(rows.start, rows.start + count)
-        named = self._calendars[rows].drop_nulls()
-        calendars = tuple(named[-1].split()) if len(named) else ()
-        frequency = self._commonest_frequency if rows.stop - rows.start == 1 else None
-        return Series.of(self._times[rows], self._passengers[rows], calendars, frequency)
+        if not len(rows := _up_to(partition.rows(), as_of)):
+            raise InputError(f"The first observation of {hub!r} is from {_times(partition.rows())[0].item()}.")
+        named = rows["calendars"][rows["calendars"] >= 0]
+        calendars = tuple(self._calendars[named[-1]].split()) if len(named) else ()
+        return Series.of(_times(rows), rows["passengers"], calendars, self._usual_frequency if len(rows) == 1 else None)
 
     def by_frequency(self) -> tuple[dict[Frequency, list[Series]], dict[str, str]]:
         """Every hub's series, and for the hubs that have none, the reason."""
@@ -75,23 +89,52 @@ class History:
         return groups, refused
 
     @cached_property
-    def _commonest_frequency(self) -> Frequency | None:
+    def _usual_frequency(self) -> Frequency | None:
         """The best guess for a hub that has just opened."""
         counts: Counter[Frequency] = Counter()
         for hub in self.hubs:
             with suppress(InputError):
-                counts[frequency_of(self._times[self._rows[hub]])] += 1
+                counts[frequency_of(_times(self._partitions[hub].rows()))] += 1
         return counts.most_common(1)[0][0] if counts else None
+
+    def _copy(self) -> Self:
+        history = copy(self)
+        for cached in ("hubs", "_usual_frequency"):
+            vars(history).pop(cached, None)
+        return history
+
+    def _add(self, counts: pl.DataFrame) -> None:
+        counts = as_polars(counts if "hub" in counts.columns else counts.with_columns(hub=pl.lit("hub")), COLUMNS)
+        counts = counts.select(*COLUMNS).drop_nulls(["hub", "timestamp", "passengers"])
+        counts = _one_count_a_step(counts, self.time_zone)
+        written, named = (counts[name].unique().drop_nulls().cast(pl.String).sort() for name in ("hub", "calendars"))
+        spellings = self._spellings = dict(self._spellings)
+        hubs = [spellings.setdefault(folded(hub), hub) for hub in written]
+        self._calendars = list(dict.fromkeys([*self._calendars, *named]))
+        rows = np.zeros(len(counts), COUNT)
+        rows["key"], rows["passengers"] = counts["timestamp"].to_physical(), counts["passengers"]
+        rows["calendars"] = (
+            counts["calendars"].cast(pl.Enum(self._calendars)).to_physical().cast(pl.Int32).fill_null(-1)
+        )
+        places = {hub: place for place, hub in enumerate(dict.fromkeys(hubs))}
+        numbers = np.array([places[hub] for hub in hubs], np.uint32)[counts["hub"].cast(pl.Enum(written)).to_physical()]
+        self._partitions = with_rows(self._partitions, list(places), numbers, rows)
+
+
+def _times(rows: Rows) -> Times:
+    return rows["key"].view("M8[us]")
+
+
+def _up_to(rows: Rows, moment: datetime | None) -> Rows:
+    return rows if moment is None else rows[: np.searchsorted(_times(rows), np.datetime64(moment), side="right")]
 
 
 def _one_count_a_step(rows: pl.DataFrame, time_zone: str | None) -> pl.DataFrame:
     """The two passes of the hour that the end of summer time repeats are added up."""
-    hub, time = pl.col("hub"), pl.col("timestamp")
     if len(bad := rows.filter(~pl.col("passengers").is_between(0, np.inf, closed="left"))):
         raise InputError(f"{bad['hub'][0]} has {bad['passengers'][0]} passengers at {bad['timestamp'][0]}.")
-    repeats = rows.filter(hub == hub.shift(), time == time.shift())
-    if len(bad := repeats.filter(time.dt.replace_time_zone(time_zone, ambiguous="null").is_not_null())):
-        raise InputError(f"{bad['hub'][0]} has two counts at {bad['timestamp'][0]}. Give one for each step.")
-    if repeats.is_empty():
+    if (repeats := rows.filter(rows.select("hub", "timestamp").is_duplicated())).is_empty():
         return rows
-    return rows.group_by(hub, time, maintain_order=True).agg(pl.sum("passengers"), pl.last("calendars"))
+    if len(bad := repeats.filter(pl.col("timestamp").dt.replace_time_zone(time_zone, ambiguous="null").is_not_null())):
+        raise InputError(f"{bad['hub'][0]} has two counts at {bad['timestamp'][0]}. Give one for each step.")
+    return rows.group_by("hub", "timestamp", maintain_order=True).agg(pl.sum("passengers"), pl.last("calendars"))
