@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,8 @@ from tests.delay.airline import FLIGHTS, KEY, WEATHER, WEEK, as_bts, filed
 from tests.helpers import until
 from wayvane_models.delay import Archive, train
 from wayvane_models.delay.data.cases import Stage
+from wayvane_models.delay.data.counts import FOLDS
+from wayvane_models.delay.methods import random_forest, xgboost
 from wayvane_models.delay.training import Trainer
 from wayvane_models.engine import EngineError
 from wayvane_models.spark import Spark
@@ -53,9 +56,11 @@ def test_features_and_tuning_are_the_same_as_on_one_machine(spark, history, tmp_
     ours, theirs = here.data.samples, there.data.samples
     for stage in Stage:
         np.testing.assert_array_equal(theirs[stage].features.matrix, ours[stage].features.matrix)
-    assert there.tuner.params_(Stage.DAY, theirs[Stage.DAY]) == here.tuner.params_(Stage.DAY, ours[Stage.DAY])
+    fits = [each.fit_for(range(FOLDS)) for each in (here, there)]
+    trees = [xgboost.tuned("trees", Stage.DAY, fit.samples[Stage.DAY], fit) for fit in fits]
     few = {Stage.DEPARTED: ours[Stage.DEPARTED][:600]}
-    assert there.tuner.shape(few) == here.tuner.shape(few)
+    forests = [random_forest.tuned(replace(fit, samples=few)) for fit in fits]
+    assert (trees[0], forests[0]) == (trees[1], forests[1])
 
 
 class Work:

@@ -101,7 +101,7 @@ def test_a_history_in_the_request_adds_up_the_hour_that_summer_time_repeats(clie
 def test_odd_days_and_offsets_lose_no_passengers(wayvane, zone, day, hours):
     times = pl.datetime_range(day, datetime(*day.timetuple()[:3], 23), "1h", time_zone=zone, eager=True)
     wayvane.load("flow", "hub,timestamp,passengers\n" + "".join(f"Gate,{time.isoformat()},10\n" for time in times))
-    series = TASK.history({"flow": wayvane.home.observations.read("flow")}).series("Gate")
+    series = TASK.history({"flow": [wayvane.home.observations.read("flow")]}).series("Gate")
     assert (len(series), series.known().sum()) == (24, 10 * hours)
 
 

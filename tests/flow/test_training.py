@@ -44,7 +44,7 @@ def test_each_frequency_gets_a_model_that_beats_the_baseline_with_finite_scores(
 def test_a_new_hub_borrows_the_shape_of_the_year(history, trained):
     new = history.series("New")
     found = forecast(new, 7, trained.model, "xgboost")
-    assert "in place of xgboost" in found.warnings[-1]
+    assert "in place of xgboost" in " ".join(found.warnings)
     assert found.distribution.passengers == pytest.approx(monthly(12)[5:], rel=0.1)
 
 

@@ -19,5 +19,5 @@ def test_the_counts_follow_every_import_and_deletion(on_each_database):
             )
         stored = store.read("fares")["origin", "query_date"].rows()
         expected = {origin: [day for each, day in stored if each == origin] for origin, _ in stored}
-        found = {e.names["origin"]: (e.rows, e.first, e.last) for e in catalogue.holding(KINDS["fares"]).entries}
+        found = {e.names["origin"]: (e.rows, e.first, e.last) for e in catalogue.inventory(KINDS["fares"]).entries}
         assert found == {origin: (len(its), min(its), max(its)) for origin, its in expected.items()}

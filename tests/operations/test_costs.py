@@ -19,6 +19,7 @@ from tests.operations.scenes import REQUEST, with_versions
 def client(tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("costs")) as wayvane:
         wayvane.store("fares", many_quotes(100))
+        wayvane.store("fares", quotes(query_date="2019-01-05", departure_date="2019-02-01"))
         wayvane.store("cards", months(3))
         with_versions(wayvane, 1)
         with wayvane.serving("--no-jobs") as client:

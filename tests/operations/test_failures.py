@@ -48,7 +48,7 @@ def test_kill_9_in_the_middle_of_an_import_stores_none_of_it(on_each_database, t
     wayvane = on_each_database
     wayvane.store("fares", quotes(origin="CAN"))
     many_quotes(250_000).write_parquet(tmp_path / "large.parquet")
-    killed_at(wayvane, "wayvane.store.observations._merge", 1, "import", "fares", tmp_path / "large.parquet")
+    killed_at(wayvane, "wayvane.store.writing.Writing._merge", 1, "import", "fares", tmp_path / "large.parquet")
     assert wayvane.home.observations.read("fares")["origin"].to_list() == ["CAN"]
     assert wayvane.store("fares", quotes()).added == 1
 
@@ -133,7 +133,7 @@ def test_the_scratch_files_of_a_killed_import_or_backup_go_with_the_next(wayvane
     scratch.mkdir()
     quotes().write_csv(tmp_path / "quotes.csv")
     for function, *command in [
-        ("wayvane.store.observations._merge", "import", "fares", tmp_path / "quotes.csv"),
+        ("wayvane.store.writing.Writing._merge", "import", "fares", tmp_path / "quotes.csv"),
         ("os.fsync", "backup", scratch / "backup.zip"),
     ]:
         killed_at(wayvane, function, 0, *command)

@@ -62,8 +62,9 @@ def test_each_hub_is_due_by_its_own_step_and_one_that_closed_long_ago_not_at_all
 
 
 def test_a_task_whose_history_fails_says_so_and_leaves_the_others_running(wayvane):
-    def history(frames):
-        return 1 / 0 if len(frames["cards"]) else cards.history(frames)
+    def history(parts):
+        parts = {kind: list(frames) for kind, frames in parts.items()}
+        return 1 / 0 if len(parts["cards"][0]) else cards.history(parts)
 
     cards = task_named("cards")
     tasks = [replace(cards, history=history), task_named("fares")]

@@ -34,7 +34,7 @@ def test_the_same_works_on_the_command_line(wayvane):
 def test_a_damaged_artifact_leaves_the_old_one_serving_even_after_a_restart(wayvane):
     old, new = with_versions(wayvane, 2)
     wayvane.home.registry.roll_back("fares")
-    (wayvane.home.registry.root / "fares" / new / "forecaster.json").write_text("{}")
+    (wayvane.home.registry.root / "fares" / new / "fares.model.json").write_text("{}")
     with wayvane.serving("--no-jobs") as client:
         assert client.post("/models/fares/promote", json={"version": new}, headers=ADMIN).status_code == 409
         wayvane.home.registry.versions.promote("fares", new)

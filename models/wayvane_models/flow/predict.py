@@ -94,7 +94,8 @@ def predict(
     if horizon > frequency.longest_horizon:
         raise InputError(f"The horizon of a {frequency.name} series is at most {frequency.longest_horizon} steps.")
     forecaster, served = Forecaster(series, horizon, fitted), fitted.choice.method
-    if not forecaster.can_blend and served != BASELINE:
+    has_baseline = len(series) >= frequency.season
+    if not forecaster.can_blend and not (served == BASELINE and has_baseline):
         served = UNTESTED
     warnings = list(_warnings(forecaster, as_of))
     if method is not None:

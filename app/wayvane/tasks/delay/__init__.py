@@ -5,14 +5,19 @@ import polars as pl
 from wayvane.tasks.delay.answers import answer_rows, respond, respond_in_bulk
 from wayvane.tasks.delay.demo import new_york_flights
 from wayvane.tasks.delay.schemas import DelayAnswer, DelayQuestion
-from wayvane.tasks.task import Endpoint, Task
+from wayvane.tasks.task import Endpoint, Parts, Task
 from wayvane_models import delay
+
+
+def history_of(parts: Parts) -> delay.History:
+    return delay.History(*map(pl.concat, parts.values()))
+
 
 TASK = Task(
     name="delay",
     kinds=("flights", "weather"),
     methods=delay.METHODS,
-    history=lambda parts: delay.History(*map(pl.concat, parts.values())),
+    history=history_of,
     train=delay.train,
     backtest=delay.compare,
     load=delay.Model.load,
