@@ -125,7 +125,7 @@ def test_a_date_that_nothing_settles_is_refused_with_the_option_that_does(wayvan
 
 
 def test_the_last_row_of_a_long_file_settles_the_first(wayvane, monkeypatch):
-    monkeypatch.setattr("wayvane.ingest.texts.READ_BYTES", 1000)
+    monkeypatch.setattr("wayvane.ingest.blocks.READ_BYTES", 1000)
     monkeypatch.setattr("wayvane.ingest.sheets.CHUNK_ROWS", 100)
     rows = [f"hub {n};03/04/2026;1.234" for n in range(3000)]
     report = wayvane.load("flow", "\n".join(["hub;date;pax", *rows, "last;13/04/2026;1.5"]))

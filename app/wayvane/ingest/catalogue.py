@@ -80,7 +80,7 @@ def export(home: Home, kind: Kind, chosen: Export, out: Path) -> int:
     store, count, files = home.observations, 0, list[Path]()
     marks = {"simulated": True} if store.simulated([kind.name]) else {}
     read = store.read_set_aside if chosen.set_aside else store.read_parts
-    names = [*(column.name for column in kind.columns), *["reason"] * chosen.set_aside]
+    names = [*(column.name for column in kind.columns if column.is_stored), *["reason"] * chosen.set_aside]
     with scratch_folder() as scratch:
         for rows in read(kind.name, chosen.first, chosen.last, chosen.names(kind.name)):
             table = kind.export(rows.cast({pl.Categorical: pl.String})).select(names)

@@ -13,7 +13,7 @@ from wayvane.ingest.kind import MOMENTS, NUMBERS, TEXTS, Cell, Column
 from wayvane.ingest.sheets import EXACT
 from wayvane.ingest.spelling import Spelling
 from wayvane.ingest.survey import tidied
-from wayvane_models.names import visible
+from wayvane_models.names import LEGS, visible
 
 NOTHING = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "--", "\N{EM DASH}", "\N{EN DASH}", "\\n"]
 REAL_NAMES = ["NA", "NAN", "Nan"]
@@ -25,6 +25,7 @@ LARGEST = 1e15
 FIRST_DAY, LAST_DAY = date(1901, 1, 1), date(2199, 12, 31)
 TIME = pl.Datetime("us")
 TYPES: dict[Cell, Any] = dict.fromkeys(MOMENTS, pl.Date) | dict.fromkeys(NUMBERS, pl.Float64)
+TYPES |= {Cell.FEW: pl.Int16, Cell.SECONDS: pl.Int32}
 TYPES |= {Cell.FLAG: pl.Boolean, Cell.LOCAL_TIME: TIME, Cell.INSTANT: pl.Datetime("us", "UTC")}
 
 
@@ -36,8 +37,8 @@ class Parser:
     def parse(self, cells: pl.Series, column: Column) -> pl.DataFrame:
         """Each cell's `value`, and whether it `is_empty`. A null that is not empty could not be read.
 
-        A moment that was text also has its `offset` from UTC, in minutes. Money has the signs `before` and `after`
-        it, and whether it `is_too_exact` for two decimals.
+        A moment that was text also has its `offset` from UTC, in minutes, and a quote's its `second`.
+        Money has the signs `before` and `after` it, and whether it `is_too_exact` for two decimals.
         """
         if column.cell is Cell.ANY:
             return pl.DataFrame({"value": cells, "is_empty": cells.is_null()})
@@ -65,10 +66,16 @@ class Parser:
             return self._numbers(pl.lit(text), column)
         if column.cell in MOMENTS:
             return self._moments(text, column)
+        style = self.spelling.clock
         if column.cell is Cell.FLAG:
             values = _each(text, lambda cell: FLAGS.get(cell.lstrip(EXACT).lower()), pl.Boolean())
         elif column.cell is Cell.CLOCK:
-            values = _each(text, lambda cell: clocks.parse_clock(cell, self.spelling.clock), pl.String())
+            values = _each(text, lambda cell: clocks.parse_clock(cell.partition(LEGS)[0], style), pl.String())
+        elif column.cell is Cell.SECONDS:
+            unzoned = text.str.replace(r"\s*(Z|UTC|\+00:00)$", "")
+            values = _each(unzoned, lambda cell: clocks.seconds_of(cell, style), pl.Int32()).clip(0, clocks.DAY - 1)
+        elif column.cell is Cell.FEW:
+            values = _each(text, numbers.how_many, pl.Int16())
         else:
             values = _each(text, _name, pl.String())
         return (values.str.to_uppercase() if column.cell is Cell.CODE else values).to_frame("value")
@@ -111,11 +118,16 @@ class Parser:
             drifts = (is_short & (local.dt.time() != time(23, 59, 59))).any()
             value = pl.when(drifts, is_short).then(local + pl.duration(seconds=1)).otherwise(local)
         elif column.cell is Cell.SEEN_DAY:
-            here = instant.dt.convert_time_zone(str(self.zone)).dt.date()
-            value = pl.when(pl.col("offset").is_null()).then(local.dt.date()).otherwise(here)
+            here = instant.dt.convert_time_zone(str(self.zone)).dt.replace_time_zone(None)
+            seen = pl.when(pl.col("offset").is_null()).then(local).otherwise(here)
+            return moments.select("offset", value=seen.dt.date(), second=second_of(seen))
         else:
             value = local.dt.date()
         return moments.select("offset", value=value, is_midnight=local == local.dt.truncate("1d"))
+
+
+def second_of(moment: pl.Expr) -> pl.Expr:
+    return (moment.dt.epoch("s") % clocks.DAY).cast(pl.Int32)
 
 
 def missing(column: Column) -> pl.Expr:

@@ -10,7 +10,8 @@ BARE = re.compile(rf"{EXACT}?(\d{{1,4}})(?:[.,](\d+))?")
 """A time whose reading depends on its column's style."""
 _PLAIN = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ]|\+)?(?P<before>上午|下午)?\s*(\d{1,2})"
-    r"(?:[:.h时点](\d\d)分?(?:[:.](\d\d)(?:[.,]\d+)?)?|[h时点])?\s*(?:(?P<after>[ap])\.?m\.?)?",
+    r"(?:[:.h时点](\d\d)分?(?:[:.](\d\d)(?:[.,]\d+)?)?|[h时点])?\s*(?:(?P<after>[ap])\.?m\.?)?"
+    r"(?:(?<=:\d\d|\.\d\d|\d\d\d)[+-](?!00:00)\d\d:\d\d)?",  # a time in UTC may not be the local one
     re.IGNORECASE,
 )
 DAY = 86_400

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from wayvane.ingest import currencies
+from wayvane.ingest.cells import FIRST_DAY, LAST_DAY
 from wayvane.ingest.headers import Matched, currency_in
 from wayvane.ingest.kind import Cell, Check, Column, Kind
 from wayvane.ingest.sheets import EXACT, SPILL, as_text
@@ -31,6 +32,12 @@ def faults_of(
         if column.cell is Cell.MONEY and "currency" in rows.columns:
             checks += _of_money(column.name, parsed[column.name], matched.headers.get(column.name, ""))
     checks += [check for check in kind.checks if check.column in cells.columns]
+    checks += [
+        Check(
+            each.needs, f"gives no {each.column}", ~pl.col(each.column).is_between(FIRST_DAY, LAST_DAY).fill_null(False)
+        )
+        for each in matched.derived
+    ]
 
     failed = rows.select(pl.coalesce(pl.when(check.fails).then(n) for n, check in enumerate(checks))).to_series()
     faults = [NO_FAULT]

@@ -9,7 +9,8 @@ from functools import lru_cache
 
 from wayvane.errors import Invalid
 from wayvane.ingest import currencies
-from wayvane.ingest.kind import MOMENTS, Cell, Column, Kind, Layout
+from wayvane.ingest.kind import MOMENTS, NOW, Cell, Column, Derived, Kind, Layout
+from wayvane.ingest.nested import without_index
 from wayvane.ingest.options import ReadOptions, choice, pairs
 from wayvane.ingest.sheets import Recognise, Sheet
 
@@ -34,6 +35,9 @@ class Matched:
     """The headers that are none of ours, other than those that the user chose to ignore."""
     headers: dict[str, str]
     layout: Layout | None
+    parts: dict[str, int]
+    """For the columns that are one part of their cells: which."""
+    derived: list[Derived]
 
     @property
     def found(self) -> list[Column]:
@@ -58,12 +62,15 @@ def currency_in(header: str) -> str | None:
     return note[1] if (note := NOTE.search(header)) and currencies.is_sign(note[1]) else None
 
 
-def recogniser(kind: Kind, options: ReadOptions) -> Recognise:
+def recogniser(kind: Kind, options: ReadOptions, only: Sequence[Column] | None = None) -> Recognise:
     if options.wide and len(kind.wide) > 1:
         return lambda cells: 0  # a matrix has only the user's own names
-    ours = " ".join(f"{column.name} {column.aliases}" for column in kind.columns)
-    publishers = " ".join(name for layout in kind.layouts for name in layout.headers.values())
-    mapped = [part for _, header in pairs(options.column) for part in (header, *header.split("+"))]
+    columns = kind.columns if only is None else only
+    names = {column.name for column in columns}
+    ours = " ".join(f"{column.name} {column.aliases}" for column in columns)
+    publishers = " ".join(header for each in kind.layouts for name, header in each.headers.items() if name in names)
+    theirs = (header for name, header in pairs(options.column) if name in names)
+    mapped = [part for header in theirs for candidate in _meant_by(header) for part in candidate]
     known = {plain(name) for name in [*f"{ours} {publishers}".replace("+", " ").split(), *mapped]} - {""}
     return lambda cells: len(
         known.intersection(name for cell in cells if len(cell) < MAX_HEADER for name in _names(cell))
@@ -90,7 +97,12 @@ def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
         kind.columns + (layout.extra if layout else ()),
         [options.wide, kind.counts[0]] if options.wide else [],
     )
-    places = {name: _find(sheet, free, [[header], header.split("+")]) for name, header in mapped.items()}
+    places = {name: _find(sheet, free, _meant_by(header)) for name, header in mapped.items()}
+    parts = {
+        name: index
+        for name, header in mapped.items()
+        if (index := without_index(header)[1]) is not None and header not in sheet.header
+    }
     if absent := [mapped[name] for name, found in places.items() if not found]:
         raise Invalid(f"{sheet.name} has no column {absent[0]!r}. {_listing(sheet, options)}")
     for column in columns:
@@ -105,18 +117,24 @@ def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
         if found:
             places[column.name] = found
 
+    derivable = kind.derived + (layout.derived if layout else ())
+    derived = _derived(derivable, {*places, *constants})
+    for idle in {each.needs for each in kind.derived} - {each.needs for each in derived}:
+        free |= {place: [] for place in places.pop(idle, ())}
+
     written = {name: " + ".join(title(sheet, n) for n in found) for name, found in places.items()}
     stated = (currency_in(written.get(column.name, "")) for column in columns if column.cell is Cell.MONEY)
     if len(codes := currencies.codes_of(next(filter(None, stated), "")) - {""}) == 1 and "currency" in names:
         constants.setdefault("currency", codes.pop())
-    if missing := [c.name for c in columns if c.required and c.name not in [*places, *constants, *spread]]:
+    given = {*places, *constants, *spread, *(each.column for each in derived)}
+    if missing := [column.name for column in columns if column.required and column.name not in given]:
         raise _lacks(sheet, kind, options, missing, recognised=len(places) > 0)
     unused = {n: sheet.header[n] for n in free if not any(n in taken for taken in places.values())}
     labels = _labels(sheet, options, unused) if options.wide else {}
     unused = {place: header for place, header in unused.items() if place not in labels}
     if kind.decisive is not None:
         _refuse_decisive(sheet, kind, options, unused, [c for c in columns if c.name not in [*places, *constants]])
-    return Matched(columns, places, constants, labels, spread, unused, written, layout)
+    return Matched(columns, places, constants, labels, spread, unused, written, layout, parts, derived)
 
 
 def title(sheet: Sheet, place: int) -> str:
@@ -129,6 +147,20 @@ def _names(header: str) -> tuple[str, ...]:
     note = NOTE.search(header)
     is_harmless = note and (HARMLESS_NOTE.fullmatch(note[1]) or currencies.is_sign(note[1]))
     return tuple(filter(None, (plain(header), plain(NOTE.sub("", header)) if is_harmless else "")))
+
+
+def _meant_by(header: str) -> list[list[str]]:
+    """By one that the user names: itself, its parts joined by `+`, or a path, which may begin with the list of rows."""
+    path = without_index(header)[0]
+    return [[header], [path], path.split("+"), *([[path.partition(".")[2]]] if "." in path else [])]
+
+
+def _derived(derivable: Sequence[Derived], given: set[str]) -> list[Derived]:
+    return [
+        each
+        for each in derivable
+        if each.column not in given and given >= {each.needs, *each.value.meta.root_names()} - {NOW}
+    ]
 
 
 def _find(sheet: Sheet, free: dict[int, list[str]], candidates: Sequence[Sequence[str]]) -> list[int]:

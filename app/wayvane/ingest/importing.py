@@ -12,6 +12,7 @@ from wayvane.home import Home
 from wayvane.ingest.faults import FAULT
 from wayvane.ingest.files import Unpacker
 from wayvane.ingest.kind import Kind
+from wayvane.ingest.kinds.fares import IMPLAUSIBLE
 from wayvane.ingest.limits import NONE, Limits
 from wayvane.ingest.options import ImportOptions, choice
 from wayvane.ingest.reader import Reader
@@ -109,6 +110,7 @@ class Import:
             yield from filter(len, map(merger.one_row_a_key, self.staging.batches(times, reader.progress)))
 
     def finished(self, counts: Counter[str]) -> Imported:
+        self.reader.warnings.add(IMPLAUSIBLE, counts.pop("implausible", 0))
         warnings = self.reader.warnings.texts() + ["There are no rows under the header."] * (not self.report.rows_read)
         for names in self.spellings.lookalikes()[:10]:
             warnings.append(f"{' and '.join(map(repr, names))} look alike, and are stored as different names.")

@@ -17,10 +17,12 @@ class Cell(Enum):
     CODE = "a code of at most 200 characters"
     NUMBER = "a number"
     COUNT = "a count"
+    FEW = "a small whole number"
     MONEY = "an amount of money"
     MINUTES = "a number of minutes, or a duration such as 1:20"
     FLAG = "yes or no"
     CLOCK = "a time of day, such as 17:15"
+    SECONDS = "a time of day, such as 17:15:30"
     DAY = "a date"
     SEEN_DAY = "a date or a timestamp"
     PERIOD = "a date, week, month, quarter or year"
@@ -31,6 +33,7 @@ class Cell(Enum):
 
 TEXTS = (Cell.NAME, Cell.CODE)
 NUMBERS = (Cell.NUMBER, Cell.COUNT, Cell.MONEY, Cell.MINUTES)
+CLOCKS = (Cell.CLOCK, Cell.SECONDS)
 PERIODS = (Cell.PERIOD, Cell.LOCAL_TIME)
 MOMENTS = (Cell.DAY, Cell.SEEN_DAY, Cell.INSTANT, *PERIODS)
 
@@ -47,6 +50,8 @@ class Column(NamedTuple):
     """Whether it dates an observation, and so lies no later than a day from now."""
     is_place: bool = False
     """Whether it names the hubs or cities that are counted, among which a total may stand."""
+    is_stored: bool = True
+    """Otherwise it only tells how to read the other columns."""
 
 
 class Check(NamedTuple):
@@ -63,6 +68,15 @@ class RowWarning(NamedTuple):
     holds: pl.Expr
 
 
+class Derived(NamedTuple):
+    """A date that the file lacks, worked out from a column that it has."""
+
+    column: str
+    needs: str
+    value: pl.Expr
+    warning: str = ""
+
+
 @dataclass(frozen=True)
 class Layout:
     """A publisher's way of naming columns, which goes before the usual names."""
@@ -76,6 +90,7 @@ class Layout:
     extra: tuple[Column, ...] = ()
     convert: Mapping[str, pl.Expr] = field(default_factory=dict)
     """From its units and its `extra` columns to ours. Columns that the user maps or sets are left alone."""
+    derived: tuple[Derived, ...] = ()
     row_warnings: tuple[RowWarning, ...] = ()
 
 
@@ -85,6 +100,7 @@ class Kind:
     columns: tuple[Column, ...]
     checks: tuple[Check, ...] = ()
     row_warnings: tuple[RowWarning, ...] = ()
+    derived: tuple[Derived, ...] = ()
     values: tuple[str, ...] = ()
     """A row says nothing unless one of these is filled, after `tidy`."""
     tidy: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone
@@ -102,5 +118,8 @@ class Kind:
     """For requests: the headers that would change an answer, and which it has no field for."""
 
 
-TODAY, OFFSET = "#today", "#offset"
-"""Columns that parsed rows also have. The offset of a local time from UTC is in minutes, and often null."""
+TODAY, NOW, OFFSET, SECOND = "#today", "#now", "#offset", "#second"
+"""Columns that parsed rows also have.
+
+`OFFSET` is that of a local time from UTC, in minutes, and often null. `SECOND` is the time of day of a `SEEN_DAY`.
+"""

@@ -1,5 +1,7 @@
 """Numbers with either decimal mark and thousands separators; money with its sign; durations."""
 
+import re
+
 import polars as pl
 
 from wayvane.ingest.kind import Cell
@@ -11,6 +13,21 @@ SIGN = r"[\p{L}\p{Sc}]{1,4}\.?"
 MINUTES = r"(?i)\s*(?:min(?:ute)?s?\.?|分钟)$"
 THREE_DIGITS_AFTER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 """A number that the two marks read differently."""
+WORDS_FOR_FEW = {
+    0: r"non[- ]?stop|direct|zero|no|false|no bags?|(hand|cabin) (bag(gage)?|luggage) only|直飞|直达|无|否",
+    1: r"one|yes|true|included|有|是|经停|中转",
+    2: r"two([_ ]or[_ ]more)?",
+}
+
+
+def how_many(text: str) -> int | None:
+    """Of stops, bags or adults: `2`, `2 stops`, `1PC`, `2x23kg`, `nonstop`. An allowance such as `23kg` is one bag."""
+    text = text.removeprefix(EXACT).lower()
+    if found := re.fullmatch(r"(\d+)\s*(?:kgs?|lbs?|公斤)", text):
+        return min(int(found[1]), 1)
+    if found := re.fullmatch(r"(\d\d?)(?:[.,]0+)?(?:\+|\s*[x*]\s*\d+\s*(?:kg|lb))?[\s-]*([^\W\d]+(?: \w+)?)?", text):
+        return int(found[1])
+    return next((count for count, words in WORDS_FOR_FEW.items() if re.fullmatch(words, text)), None)
 
 
 def bare(text: pl.Expr, cell: Cell) -> pl.Expr:

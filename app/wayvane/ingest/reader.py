@@ -11,12 +11,12 @@ import polars as pl
 
 from wayvane.errors import Invalid
 from wayvane.ingest import asides
-from wayvane.ingest.cells import Parser, missing
+from wayvane.ingest.cells import Parser, missing, second_of
 from wayvane.ingest.encodings import confirm_guess
 from wayvane.ingest.faults import FAULT, faults_of
 from wayvane.ingest.files import File
 from wayvane.ingest.headers import Matched, match, recogniser, title
-from wayvane.ingest.kind import OFFSET, PERIODS, TODAY, Cell, Kind, RowWarning
+from wayvane.ingest.kind import NOW, OFFSET, PERIODS, SECOND, TODAY, Cell, Derived, Kind, RowWarning
 from wayvane.ingest.limits import NONE, Limits
 from wayvane.ingest.options import ReadOptions, pairs
 from wayvane.ingest.report import FileSummary, Warnings
@@ -103,7 +103,8 @@ class Reader:
             self._warn_of(sheet, rows, matched.layout.row_warnings)
             theirs = dict(pairs(self.options.column + self.options.set))
             rows = rows.with_columns(**{name: to for name, to in matched.layout.convert.items() if name not in theirs})
-        self._warn_of(sheet, rows, self.kind.row_warnings)
+        assumed = (RowWarning(each.warning, pl.lit(True)) for each in matched.derived if each.warning)
+        self._warn_of(sheet, rows, (*assumed, *self.kind.row_warnings))
         return rows.drop(TODAY)
 
     def open(self, file: File) -> Sheet:
@@ -114,7 +115,9 @@ class Reader:
             from wayvane.ingest.workbooks import open_workbook
 
             return open_workbook(file, recognise, self.options, self.limits)
-        return open_text(file, recognise, self.options, self.usual_encoding, self.scratch, self.limits)
+        values = [column for column in self.kind.columns if column.name in (*self.kind.values, *self.kind.counts)]
+        has_values = recogniser(self.kind, self.options, values)
+        return open_text(file, recognise, has_values, self.options, self.usual_encoding, self.scratch, self.limits)
 
     def _parsed(
         self, sheet: Sheet, cells: pl.DataFrame, matched: Matched, survey: Survey, parser: Parser
@@ -124,7 +127,14 @@ class Reader:
             {ROW: cells[ROW], PART: cells[PART], **{name: each["value"] for name, each in parsed.items()}}
         )
         absent = (missing(column) for column in matched.columns if column.name not in parsed)
-        rows = rows.with_columns(*absent, pl.lit(self.now.date()).alias(TODAY))
+        seconds = (each["second"] for each in parsed.values() if "second" in each.columns)
+        rows = rows.with_columns(
+            *absent,
+            pl.lit(self.now.date()).alias(TODAY),
+            pl.lit(next(seconds, 0), pl.Int32).alias(SECOND),
+        )
+        for each in matched.derived:
+            rows = self._with_derived(rows, each)
         rows = rows.with_columns(faults_of(self.kind, matched, cells, parsed, rows, self.now))
         reasons = asides.reasons(self.kind, matched, survey, cells, rows[FAULT].is_not_null())
         self._warn_of_asides(sheet, cells, reasons)
@@ -136,6 +146,13 @@ class Reader:
                 in_utc = pl.when(pl.lit(moments["offset"]) == 0).then(~pl.lit(moments["is_midnight"]))
                 rows = rows.with_columns(in_utc.alias(IN_UTC.format(column.name)))
         return rows.filter(reasons.is_null())
+
+    def _with_derived(self, rows: pl.DataFrame, derived: Derived) -> pl.DataFrame:
+        rows = rows.with_columns(pl.lit(self.now.replace(tzinfo=None)).alias(NOW))
+        rows = rows.with_columns(derived.value.alias(derived.column))
+        if rows.schema[derived.column] == pl.Datetime:
+            rows = rows.with_columns(second_of(moment := pl.col(derived.column)).alias(SECOND), moment.dt.date())
+        return rows.drop(NOW)
 
     def _warn_of(self, sheet: Sheet, rows: pl.DataFrame, row_warnings: Iterable[RowWarning]) -> None:
         for text, holds in row_warnings:

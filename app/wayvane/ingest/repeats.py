@@ -49,7 +49,9 @@ class Merger:
     def _merged(self, rows: pl.DataFrame, of: int) -> pl.DataFrame:
         """`rows` are those whose key repeats, of so many."""
         merged = {name: pl.col(name).drop_nulls().last() for name in self.shape.values if name not in self.key}
-        merged |= {name: pl.min(name) for name in self.shape.lowest}
+        merged |= {name: pl.min(name) for name in self.shape.lowest} | {
+            name: pl.last(name) for name in self.shape.latest
+        }
         if self.kind.counts:
             rows, counts = self._counts(rows, of)
             merged |= counts

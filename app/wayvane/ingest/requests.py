@@ -10,7 +10,7 @@ import polars as pl
 from wayvane.errors import Invalid, TooLarge
 from wayvane.ingest.files import Unpacker
 from wayvane.ingest.headers import title
-from wayvane.ingest.kind import Kind
+from wayvane.ingest.kind import SECOND, Kind
 from wayvane.ingest.limits import NONE, Limits
 from wayvane.ingest.options import ReadOptions
 from wayvane.ingest.reader import Reader
@@ -46,7 +46,7 @@ def read_requests(
                     raise TooLarge(f"The file has over {limits.rows:,} requests. Split it, or use `wayvane predict`.")
                 chunks.append((sheet, rows))
             if chunks:
-                fields = pl.concat((rows.drop(PART) for _, rows in chunks), how="vertical_relaxed")
+                fields = pl.concat((rows.drop(PART, SECOND) for _, rows in chunks), how="vertical_relaxed")
                 found.append(Requests(fields, _written(chunks[0][0], fields), reader.understood[-1].ignored_columns))
     if not found:
         raise Invalid("There are no requests in the file.")

@@ -8,7 +8,8 @@ import polars as pl
 from wayvane.errors import Invalid
 from wayvane.ingest import totals, wide
 from wayvane.ingest.headers import Matched, plain, title
-from wayvane.ingest.kind import Kind
+from wayvane.ingest.kind import TEXTS, Kind
+from wayvane.ingest.nested import part_of
 from wayvane.ingest.options import ReadOptions, pairs
 from wayvane.ingest.sheets import EXACT, ROW, SPILL, Chunk, Sheet, as_text
 
@@ -63,7 +64,7 @@ class SheetRows:
             (pl.col(SPILL) if SPILL in cells.columns else no_text).alias(SPILL),
             pl.sum_horizontal(_is_filled(cells, place) for place in read).alias(FILLED),
             self._part(cells).alias(PART),
-            **{name: _joined(cells, places) for name, places in self.matched.places.items()},
+            **{name: self._part_meant(name, _joined(cells, places)) for name, places in self.matched.places.items()},
         )
         is_full = (pl.col(FILLED) > min(len(read) // 2, len(used))) & ~is_merged
         cells = cells.filter(pl.col(FILLED) > 0).with_columns(is_full.alias(FILLED))
@@ -77,6 +78,12 @@ class SheetRows:
             text = as_text(cells[str(column)]).str.strip_chars().str.strip_prefix(EXACT).str.to_lowercase()
             cells = _left_out(cells, pl.lit(text) == value.lower(), EXCLUDED)
         return cells.select(ROW, SPILL, FIRST, FILLED, PART, LEFT_OUT, *self.matched.sources)
+
+    def _part_meant(self, name: str, cells: pl.Expr) -> pl.Expr:
+        if name not in self.matched.parts:
+            return cells
+        are_names = any(column.name == name and column.cell in TEXTS for column in self.matched.columns)
+        return part_of(cells, self.matched.parts[name], are_names)
 
     def _lengthened(self, cells: pl.DataFrame, labels: dict[str, str], name: str) -> pl.DataFrame:
         """A column of words, such as the weekday or remarks, is no hub or city."""

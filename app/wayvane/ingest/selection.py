@@ -19,6 +19,7 @@ class Selection(BaseModel):
     origin: Name | None = Field(None, description="Of fares or flights.")
     destination: Name | None = None
     airline: Name | None = Field(None, description="Of fares.")
+    seller: Name | None = Field(None, description="Of fares.")
     carrier: Name | None = Field(None, description="Of flights.")
     airport: Name | None = Field(None, description="Of weather.")
     hub: Name | None = None

@@ -13,7 +13,7 @@ import polars as pl
 from wayvane.errors import Invalid
 from wayvane.ingest import clocks, dates, numbers
 from wayvane.ingest.headers import Matched
-from wayvane.ingest.kind import PERIODS, Cell, Column, Kind
+from wayvane.ingest.kind import CLOCKS, PERIODS, Cell, Column, Kind
 from wayvane.ingest.options import ClockStyle, DateOrder, DecimalMark, PeriodUnit, ReadOptions
 from wayvane.ingest.readings import Candidates, R
 from wayvane.ingest.sheets import Sheet
@@ -54,7 +54,7 @@ class Speller:
             column.name: dates.Reading(order, self._unit(column), self._clock_style([column], "hours"))
             for column in self.survey.dated
         }
-        clock = self._clock_style([column for column in self.matched.found if column.cell is Cell.CLOCK], "hhmm")
+        clock = self._clock_style([column for column in self.matched.found if column.cell in CLOCKS], "hhmm")
         decimals = {
             column.name: self._decimal_mark(column)
             for column in self.matched.found

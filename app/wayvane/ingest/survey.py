@@ -10,7 +10,7 @@ import polars as pl
 
 from wayvane.ingest import clocks, currencies, dates, numbers, totals
 from wayvane.ingest.headers import Matched
-from wayvane.ingest.kind import MOMENTS, NUMBERS, TEXTS, Cell, Column
+from wayvane.ingest.kind import CLOCKS, MOMENTS, NUMBERS, TEXTS, Cell, Column
 from wayvane.ingest.rows import FILLED
 from wayvane.ingest.sheets import EXACT, ROW, as_text
 
@@ -54,7 +54,7 @@ class Survey:
         for column in self.matched.found:
             if column.cell in TEXTS:
                 self._note_names(column, cells[column.name])
-            elif column.cell is Cell.CLOCK and not cells.schema[column.name].is_temporal():
+            elif column.cell in CLOCKS and not cells.schema[column.name].is_temporal():
                 self._note_times(column, tidied(cells[column.name].unique()).drop_nulls())
             elif column.cell in NUMBERS and cells.schema[column.name] == pl.String:
                 self._note_numbers(column, cells)

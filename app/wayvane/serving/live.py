@@ -45,7 +45,7 @@ class Live:
     def warm_up(self) -> None:
         """Loads the compiled code, so that no request has to."""
         try:
-            if self.model is not None:
+            if self.model is not None or self.window.span:
                 self.window.task.warm_up(self.model, self.window.history)
         except Exception:  # one task's fault must not stop the others
             log.exception("warming up failed", task=self.window.task.name)

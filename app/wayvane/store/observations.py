@@ -17,6 +17,7 @@ from wayvane.store.database import Database
 from wayvane.store.names import Spellings, having
 from wayvane.store.series import HASH, SeriesCache
 from wayvane.store.tables import SHAPES, Shape, set_aside
+from wayvane.store.usual_prices import UsualPrices
 from wayvane.store.writing import SOURCE, Writing
 
 PART_ROWS = 200_000
@@ -27,7 +28,7 @@ class Observations:
     """In what is read, the columns that name a series are categorical."""
 
     def __init__(self, database: Database) -> None:
-        self.database, self._series = database, SeriesCache()
+        self.database, self._series, self._usual = database, SeriesCache(), UsualPrices()
 
     def read(self, kind: str, first: date | None = None, last: date | None = None) -> pl.DataFrame:
         """The rows of the days from `first` to `last`."""
@@ -214,7 +215,8 @@ class Observations:
         with self.database.writing("observations") as connection:
             series = self._series.of(connection, shape)
             shared = (self._series.of(connection, SHAPES[other]).spellings for other in shape.shares_names_with)
-            yield (writing := Writing(connection, series, Spellings(ChainMap(series.spellings, *shared)), replace))
+            spellings = Spellings(ChainMap(series.spellings, *shared))
+            yield (writing := Writing(connection, series, spellings, self._usual, replace))
             writing.log(simulated)
 
 

@@ -31,6 +31,8 @@ class Shape:
     """Further key columns."""
     lowest: tuple[str, ...] = ()
     """Values of which a second sighting keeps the lower."""
+    latest: tuple[str, ...] = ()
+    """Values of which a second sighting has the last word, even if its cell is empty."""
     named: tuple[str, ...] = ()
     """The series' columns that hold names, each of which is stored in its first spelling."""
     shares_names_with: tuple[str, ...] = ()
@@ -84,12 +86,13 @@ SHAPES = {
         Shape(
             "fares",
             time=("query_date", DATE),
-            series=("origin", "destination", "airline", "flight", "cabin", "currency"),
+            series=("origin", "destination", "airline", "flight", "cabin", "currency", "stops", "bags", "seller"),
             group=("origin", "destination"),
-            detail={"nights": SHORT, "departure_date": DATE},
+            detail={"nights": SHORT, "departure_date": DATE, "second": pl.Int32()},  # of the day; 0 without a time
             values={"departure_time": TEXT, "price": DOUBLE, "sold_out": FLAG},
             lowest=("price",),
-            named=("origin", "destination", "airline"),
+            latest=("sold_out",),
+            named=("origin", "destination", "airline", "seller"),
             news="price",
         ),
         Shape(

@@ -10,6 +10,7 @@ from wayvane.store import bulk, changes
 from wayvane.store.names import Spellings
 from wayvane.store.passes import with_stored_passes
 from wayvane.store.series import Series
+from wayvane.store.usual_prices import UsualPrices
 
 SOURCE = "#source"
 """Numbers the imports that are written together. Each counts as coming after those with a lower number."""
@@ -20,11 +21,13 @@ FEW_SERIES, FEW_DAYS = 500, 2
 
 
 class Writing:
-    def __init__(self, connection: sa.Connection, series: Series, spellings: Spellings, replace: bool) -> None:
+    def __init__(
+        self, connection: sa.Connection, series: Series, spellings: Spellings, usual: UsualPrices, replace: bool
+    ) -> None:
         self.connection, self.series, self.shape = connection, series, series.shape
-        self.spellings, self.replace = spellings, replace
+        self.spellings, self.usual, self.replace = spellings, usual, replace
         self.counts: dict[int, Counter[str]] = defaultdict(Counter)
-        """Of each source: the rows `added`, `updated`, `unchanged` and `removed`."""
+        """Of each source: the rows `added`, `updated`, `unchanged` and `removed`, and the `implausible` prices."""
         self.days: list[date] = []
         self.changed: list[pl.DataFrame] | None = []
         """The rows as they now stand, while they are few."""
@@ -32,8 +35,13 @@ class Writing:
     def add(self, batch: pl.DataFrame) -> None:
         """No key may repeat within a source, and rows that the shape keeps `together` must share a batch."""
         rows = self._numbered(self.spellings.unified(batch, self.shape.named))
-        if SOURCE not in rows.columns:
-            return self._merge(rows.with_columns(pl.lit(0).alias(SOURCE)))
+        is_alone = SOURCE not in rows.columns
+        rows = rows.with_columns(pl.lit(0).alias(SOURCE)) if is_alone else rows
+        if "price" in self.shape.values:
+            for source in self.usual.odd(self.connection, self.series, rows, SOURCE)[SOURCE]:
+                self.counts[source]["implausible"] += 1
+        if is_alone:
+            return self._merge(rows)
         turns = rows.select(pl.int_range(pl.len()).over(self.shape.row_key)).to_series()
         for turn in turns.unique().sort():
             self._merge(rows.filter(turns == turn))
@@ -62,7 +70,7 @@ class Writing:
         shape, key, values, stored = self.shape, self.shape.row_key, list(self.shape.values), self._stored(rows)
         both = rows.join(stored.with_columns(pl.lit(True).alias(STORED)), on=key, how="left", suffix=" stored")
         if not self.replace:
-            filled = [name for name in values if name != "passes"]
+            filled = [name for name in values if name not in ("passes", *shape.latest)]
             both = both.with_columns(
                 (pl.min_horizontal if name in shape.lowest else pl.coalesce)(name, f"{name} stored") for name in filled
             )

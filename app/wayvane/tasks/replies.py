@@ -19,14 +19,16 @@ C = TypeVar("C")
 K = TypeVar("K")
 
 
-def one_by_one(answer: Callable[[Q, C], dict[str, Any]]) -> Callable[[Sequence[Q], C], list[Reply]]:
+def one_by_one(
+    answer: Callable[[Q, C], dict[str, Any]], unknown: type[Problem] = Unknown
+) -> Callable[[Sequence[Q], C], list[Reply]]:
     """An endpoint's `respond`, where answering questions together saves nothing."""
 
     def reply(question: Q, context: C) -> Reply:
         try:
             return answer(question, context)
         except REFUSALS as error:
-            return as_problem(error)
+            return as_problem(error, unknown)
 
     return lambda questions, context: [reply(question, context) for question in questions]
 

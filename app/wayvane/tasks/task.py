@@ -48,7 +48,10 @@ class Context(Generic[H, M]):
 
     def untrained(self) -> Self:
         """For a request that brings its own data."""
-        return replace(self, model=None, version=None, trained_through=None, simulated=False)
+        return replace(self.without_model(), simulated=False)
+
+    def without_model(self) -> Self:
+        return replace(self, model=None, version=None, trained_through=None)
 
     def stamp(self, method: str) -> dict[str, Any]:
         """The `model` field of an answer."""
@@ -120,7 +123,7 @@ class Task(Generic[H, M]):
     """How far before and after a question's `day` its answer reads stored rows. None: all of them."""
     archive: Callable[[Mapping[str, list[Path]], Engine], Any] | None = None
     """From Parquet files of each kind, what `train`, `backtest` and `score` take in place of a history in memory."""
-    warm_up: Callable[[M, H], object] = lambda model, history: None
+    warm_up: Callable[[M | None, H], object] = lambda model, history: None
     """Makes a forecast that nobody needs, to load the compiled code."""
     settings: tuple[str, ...] = ()
     """The names that `wayvane train --set` takes."""

@@ -1,6 +1,6 @@
 """Advice: as plain data for a few travellers, and as a table for all flights."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple, get_args
 
@@ -10,15 +10,16 @@ import polars as pl
 from wayvane_models.advice.episodes import MAX_WAIT
 from wayvane_models.advice.method import BASELINE, Outlook
 from wayvane_models.advice.model import Caution, Model, Threshold
-from wayvane_models.advice.price_level import standing_of
 from wayvane_models.core.frames import Frame, When, as_day, given_back
 from wayvane_models.errors import InputError, NotInHistory
+from wayvane_models.fares.current import Departures, current_of, sighting, staleness, suspicion
 from wayvane_models.fares.data.cases import Cases
 from wayvane_models.fares.data.history import FareHistory
 from wayvane_models.fares.data.keys import date_of, day_number, departure_of, key_of
 from wayvane_models.fares.data.quotes import FRESH_DAYS, last_days
-from wayvane_models.fares.data.selection import CURRENT, Search, Selection, read_current, select
-from wayvane_models.fares.predict import MAX_DEPARTURE, all_departures, current_of, described, staleness
+from wayvane_models.fares.data.selection import Search, Selection, select
+from wayvane_models.fares.predict import MAX_DEPARTURE, all_departures, described
+from wayvane_models.fares.standing import PRICE_LEVELS, standings
 
 CHART_DAYS = 60
 ODD_RATIO = 2.2
@@ -26,7 +27,8 @@ ODD_RATIO = 2.2
 FIGURES = dict.fromkeys(("drop_probability", "expected_saving", "loss_probability", "expected_loss"), pl.Float64)
 COLUMNS = {"action": pl.String, "reason": pl.String, **FIGURES, "target_price": pl.Float64, "look_again": pl.Date}
 COLUMNS |= {"price_level": pl.String, "percentile": pl.Int64, "method": pl.String}
-BLANK = dict.fromkeys([*COLUMNS, "typical_range", "track_record"]) | {"action": "buy", "method": BASELINE}
+BLANK = dict.fromkeys([*COLUMNS, "typical_range", "track_record", "quoted_on", "quoted_at", "offer"])
+BLANK |= {"action": "buy", "implausible": False, "method": BASELINE}
 
 
 class Query(NamedTuple):
@@ -126,17 +128,21 @@ def _traveller(
     selection: Selection, as_of: int, departure: int, buy_by: int, price: float | None, caution: Caution
 ) -> Traveller:
     """With all of the answer that needs no model."""
-    read_current(selection.quotes.index, selection.offers, key_of(0, departure, as_of), current := np.zeros(1, CURRENT))
-    stored, _, _, quoted_on, _, has_news = current.item()
+    current = Departures(selection, as_of, range(departure, departure + 1)).current().item()
+    stored, suspect, _, quoted_on, _, has_news = current
     if price is None and not stored > 0:
         state = "is gone" if has_news else f"has no quote in the last {FRESH_DAYS} days"
-        raise NotInHistory(f"The departure on {date_of(departure)} {state}.")
+        raise NotInHistory(f"The departure on {date_of(departure)} {state}.", gone=has_news)
     answer = BLANK | {"price": price or stored, "currency": selection.currency}
-    warnings = staleness(quoted_on if stored > 0 else selection.last_quoted, as_of)
-    key = key_of(selection.series, departure, as_of)
-    if standing := standing_of(price or stored, selection.quotes, selection.peers, key):
-        answer.update(price_level=standing.level, typical_range=standing.typical_range, percentile=standing.percentile)
-        if not standing.typical_range[0] / ODD_RATIO < (price or stored) < standing.typical_range[1] * ODD_RATIO:
+    warnings = [*selection.warnings, *staleness(quoted_on if stored > 0 else selection.last_quoted, as_of)]
+    if price in (None, stored):
+        answer |= sighting(selection, current)
+        warnings += suspicion([(suspect, departure)] * (suspect > 0))
+    keys = np.array([key_of(selection.series, departure, as_of)])
+    level, low, high, percentile = standings(selection, keys, np.array([price or stored], float)).item()
+    if level:
+        answer.update(price_level=PRICE_LEVELS[level], typical_range=(low, high), percentile=percentile)
+        if not low / ODD_RATIO < (price or stored) < high * ODD_RATIO:
             warnings.append(f"The price is far from the usual ones. Check it, and that it is in {selection.currency}.")
     return Traveller(selection, as_of, departure, buy_by - as_of, answer | {"warnings": warnings}, caution)
 
@@ -146,19 +152,28 @@ def _with_context(traveller: Traveller, flex_days: int) -> dict[str, Any]:
     start, end = last_days(quotes.index, key := key_of(selection.series, departure, as_of), CHART_DAYS)
     seen = zip((quotes.keys[start:end] - (key - as_of)).tolist(), quotes.price[start:end].tolist(), strict=True)
     answer["price_history"] = [{"date": date_of(day), "price": price} for day, price in seen if price > 0]
-    answer["cheaper_departures"] = list(_cheaper_departures(traveller, flex_days)) if flex_days else []
+    answer["cheaper_departures"] = _cheaper_departures(traveller, flex_days) if flex_days else []
     return answer
 
 
-def _cheaper_departures(traveller: Traveller, flex_days: int) -> Iterator[dict[str, Any]]:
+def _cheaper_departures(traveller: Traveller, flex_days: int) -> list[dict[str, Any]]:
+    """An implausible price is no saving, and an old one is offered with a warning."""
     selection, as_of, departure, _, answer, _ = traveller
     days = range(max(departure - flex_days, as_of), departure + flex_days + 1)
-    read_current(
-        selection.quotes.index, selection.offers, key_of(0, days[0], as_of), found := np.zeros(len(days), CURRENT)
-    )
-    others = zip(found["price"].tolist(), days, strict=True)
-    for price, day in sorted(pair for pair in others if pair[1] != departure and pair[0] < answer["price"]):
-        yield {"departure_date": date_of(day), "price": price, "saving": round(answer["price"] - price, 2)}
+    others = [
+        pair
+        for pair in zip(Departures(selection, as_of, days).current().tolist(), days, strict=True)
+        if pair[1] != departure
+    ]
+    cheaper = sorted((each[0], day, each) for each, day in others if each[1] != each[0] < answer["price"])
+    doubts = suspicion([(each[1], day) for each, day in others if each[1] > 0])
+    doubts += staleness(min((each[3] for _, _, each in cheaper), default=as_of), as_of)
+    answer["warnings"] += [text for text in doubts if text not in answer["warnings"]]
+    return [
+        {"departure_date": date_of(day), "price": price, "saving": round(answer["price"] - price, 2)}
+        | sighting(selection, current)
+        for price, day, current in cheaper
+    ]
 
 
 def _decide(model: Model, travellers: Sequence[Traveller], method: str | None) -> None:

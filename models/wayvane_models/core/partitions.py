@@ -39,7 +39,7 @@ class Partition:
             rows, earlier = earlier
         if newest_first:
             recent = newest_first[0] if len(newest_first) == 1 else np.concatenate(newest_first[::-1])
-            rows = _merged(rows, recent)
+            rows = merged(rows, recent)
             self._segments, self.size, self.recent = (rows, None), len(rows), 0
         return rows
 
@@ -57,12 +57,12 @@ def _split(names: Sequence[K], numbers: NDArray[Any], rows: Rows) -> Iterator[tu
     _place(numbers, ends.copy(), order := np.empty(len(rows), np.int64))
     for number, (start, end) in zip(present.tolist(), pairwise([0, *ends[present].tolist()]), strict=True):
         its = rows.take(order[start:end])
-        yield names[number], _merged(its[:0], its) if len(its) > 1 else its
+        yield names[number], merged(its[:0], its) if len(its) > 1 else its
 
 
-def _merged(older: Rows, newer: Rows) -> Rows:
-    merged = np.empty(len(older) + len(newer), older.dtype)
-    return merged[: _merge(older, newer, newer["key"].argsort(kind="stable"), merged)]
+def merged(older: Rows, newer: Rows) -> Rows:
+    rows = np.empty(len(older) + len(newer), older.dtype)
+    return rows[: _merge(older, newer, newer["key"].argsort(kind="stable"), rows)]
 
 
 @compiled

@@ -23,6 +23,10 @@ class Bands:
     scales: NDArray[np.float64] = field(default_factory=lambda: np.ones((GROUPS, 2)))
     """For each group, the factors of the band's lower and upper half."""
 
+    @property
+    def is_fitted(self) -> bool:
+        return bool((self.scales != 1).any())
+
     @classmethod
     def fit(cls, method: Method, unseen: Cases) -> Self:
         """A group with too few cases takes the factors of all together; if those are too few, the band stays."""

@@ -13,6 +13,7 @@ from wayvane_models.fares.data.keys import Prices
 from wayvane_models.fares.method import BASELINE, Method
 
 UNTRAINED = Choice(BASELINE, BASELINE)
+GUESSED_BAND = "The band from p10 to p90 is a guess: no model has been trained on enough days of quotes to test it."
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Model(Fitted, Saveable):
     bands: dict[str, Bands] = field(default_factory=dict)
     fallback: str = BASELINE
     """Answers what another method does not cover."""
+
+    def warnings(self, name: str) -> list[str]:
+        """For an answer by this method."""
+        is_guessed = name not in self.bands or not self.bands[name].is_fitted
+        return self.choice.warnings(name) + [GUESSED_BAND] * is_guessed
 
     def forecast(self, cases: Cases, name: str | None = None) -> Prices:
         """A row of p10, p50 and p90 for each case."""

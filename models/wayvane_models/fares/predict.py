@@ -10,22 +10,21 @@ import polars as pl
 
 from wayvane_models.core.frames import Frame, When, as_day, given_back, remarks
 from wayvane_models.errors import InputError
+from wayvane_models.fares.current import Departures, current_of, sighting, spread, staleness, suspicion
 from wayvane_models.fares.data.cases import HORIZON, Cases
 from wayvane_models.fares.data.history import NAMES, FareHistory
 from wayvane_models.fares.data.keys import (
-    NEXT_DEPARTURE,
     Ints,
     Prices,
     date_of,
     day_number,
     day_of,
     departure_of,
-    key_of,
     lead_of,
 )
 from wayvane_models.fares.data.offers import Offer
 from wayvane_models.fares.data.quotes import Records
-from wayvane_models.fares.data.selection import CURRENT, Search, Selection, on_sale, read_current, select, selection_of
+from wayvane_models.fares.data.selection import Search, select, selection_of
 from wayvane_models.fares.model import Model
 
 MAX_DEPARTURE = 370
@@ -42,14 +41,6 @@ class Query(NamedTuple):
     departure_to: date | None = None
     """By default, a week of departures."""
     horizon_days: int = 7
-
-
-class Departures(NamedTuple):
-    """Consecutive departures of one selection."""
-
-    selection: Selection
-    as_of: int
-    days: range
 
 
 class Forecasts(NamedTuple):
@@ -87,10 +78,10 @@ def forecast_tables(
     name = model.method(method).name
     for asked in all_departures(history, as_of, search):
         found = forecasts_of(model, asked, [_checked(horizon_days)] * len(asked), name)
-        rows, days = _spread(found.counts)[0], pl.Series(found.cases.ahead + day_number(as_of)).cast(pl.Date)
+        rows, days = spread(found.counts)[0], pl.Series(found.cases.ahead + day_number(as_of)).cast(pl.Date)
         table = described(asked, found.owner[rows], found.keys[rows], found.current[rows])
         table = table.with_columns(date=days, **dict(zip(("p10", "p50", "p90"), found.prices.T, strict=True)))
-        yield table.with_columns(remarks(name, model.choice.warnings(name))), found.cases
+        yield table.with_columns(remarks(name, model.warnings(name))), found.cases
 
 
 def predict(
@@ -101,7 +92,7 @@ def predict(
     for place, query in enumerate(queries):
         try:
             as_of, horizon = day_number(query.as_of), _checked(query.horizon_days)
-            days = _departure_days(query, as_of)
+            days = departure_days(query.departure_from, query.departure_to, as_of)
             asked.append(Departures(select(query.search, history, as_of), as_of, days))
             horizons.append(horizon)
         except InputError as error:
@@ -120,28 +111,17 @@ def all_departures(history: FareHistory, as_of: date, search: dict[str, Any]) ->
     if search:
         selections = [select(Search(**search), history, day)]
     else:
-        flights = groupby(on_sale(history, sorted(history.partitions), day), lambda found: found.offer[:3])
+        flights = groupby(history.on_sale(sorted(history.partitions), day), lambda found: found.offer[:3])
         selections = [selection_of(list(offers), history, day, is_flight=True) for _, offers in flights]
     for first in range(0, len(selections) or 1, FLIGHTS_AT_ONCE):
         days = range(day + 1, day + MAX_DEPARTURE + 1)
         yield [Departures(selection, day, days) for selection in selections[first : first + FLIGHTS_AT_ONCE]]
 
 
-def current_of(asked: Sequence[Departures]) -> tuple[Ints, Ints, Records]:
-    """The first three fields of `Forecasts`."""
-    owner, offset = _spread(np.array([len(each.days) for each in asked], np.int64))
-    current, start = np.zeros(len(owner), CURRENT), 0
-    for selection, as_of, days in asked:
-        read_current(selection.quotes.index, selection.offers, key_of(0, days[0], as_of), current[start:][: len(days)])
-        start += len(days)
-    firsts = np.array([key_of(selection.series, days[0], as_of) for selection, as_of, days in asked], np.int64)
-    return owner, firsts[owner] + offset * NEXT_DEPARTURE, current
-
-
 def forecasts_of(model: Model, asked: Sequence[Departures], horizons: Sequence[int], method: str) -> Forecasts:
     owner, keys, current = current_of(asked)
     counts = np.minimum(lead_of(keys), np.array(horizons, np.int64)[owner]) * (current["price"] > 0)
-    start, step = _spread(counts)
+    start, step = spread(counts)
     sources, ages = [each.selection.quotes for each in asked], day_of(keys) - current["day"]
     cases = Cases(sources, owner[start], keys[start], current["price"][start], ages[start], step + 1)
     return Forecasts(owner, keys, current, counts, cases, model.forecast(cases, method))
@@ -155,17 +135,14 @@ def described(asked: Sequence[Departures], owner: Ints, keys: Ints, current: Rec
         departure_date=pl.Series(departure_of(keys)).cast(pl.Date),
         price=current["price"],
         quoted_on=pl.Series(current["day"]).cast(pl.Date),
+        implausible=current["price"] == current["suspect"],
     )
 
 
 def named(offers: Sequence[Offer]) -> pl.DataFrame:
     names = pl.DataFrame([(*offer.market, *offer[1:]) for offer in offers], NAME_TYPES, orient="row")
-    return names.select("origin", "destination", "airline", "flight", "cabin", "nights", "currency")
-
-
-def staleness(quoted: int, as_of: int) -> list[str]:
-    """A warning, if a quote is more than a day old."""
-    return [f"Some quotes are old: from {date_of(quoted)}, {as_of - quoted} days before."] * (as_of - quoted > 1)
+    names = names.with_columns(pl.col("stops", "bags").replace(-1, None), pl.col("seller").replace("", None))
+    return names.select("origin", "destination", "airline", "flight", "cabin", "nights", "currency", *NAMES[-3:])
 
 
 def _checked(horizon: int) -> int:
@@ -174,9 +151,9 @@ def _checked(horizon: int) -> int:
     return horizon
 
 
-def _departure_days(query: Query, as_of: int) -> range:
-    first = day_number(query.departure_from) if query.departure_from else as_of + 1
-    last = day_number(query.departure_to) if query.departure_to else min(first + 6, max(first, as_of + MAX_DEPARTURE))
+def departure_days(departure_from: date | None, departure_to: date | None, as_of: int) -> range:
+    first = day_number(departure_from) if departure_from else as_of + 1
+    last = day_number(departure_to) if departure_to else min(first + 6, max(first, as_of + MAX_DEPARTURE))
     if not as_of <= first <= last <= as_of + MAX_DEPARTURE:
         raise InputError(
             f"The departures, {date_of(first)} to {date_of(last)}, must be in order and within {MAX_DEPARTURE} "
@@ -187,54 +164,58 @@ def _departure_days(query: Query, as_of: int) -> range:
 
 def _answers(model: Model, asked: list[Departures], horizons: list[int], name: str) -> Iterator[dict[str, Any]]:
     """Forecasts all departures in one go, and deals the days out again."""
-    found, method, untested = (
-        forecasts_of(model, asked, horizons, name),
-        model.method(name),
-        model.choice.warnings(name),
-    )
+    found, method, doubts = forecasts_of(model, asked, horizons, name), model.method(name), model.warnings(name)
     low, middle, high = found.prices.T.tolist()
     dates = list(map(date_of, (day_of(found.cases.keys) + found.cases.ahead).tolist()))
     days = [{"date": d, "p10": a, "p50": b, "p90": c} for d, a, b, c in zip(dates, low, middle, high, strict=True)]
     uncovered = set(found.cases.source[~method.covers(found.cases.from_quote_day())].tolist()) if method.scope else ()
     rows = zip(found.current.tolist(), found.counts.tolist(), found.counts.cumsum().tolist(), strict=True)
-    for number, (selection, as_of, departure_days) in enumerate(asked):
+    for number, (selection, as_of, days_asked) in enumerate(asked):
         departures: list[dict[str, Any]] = []
-        cheapest, oldest = None, selection.last_quoted
-        for day, ((price, _, _, quoted_on, _, has_news), count, end) in zip(departure_days, rows, strict=False):
+        oldest, suspects = selection.last_quoted, []
+        for day, (current, count, end) in zip(days_asked, rows, strict=False):
+            price, suspect, _, quoted_on, _, has_news = current
+            if suspect > 0:
+                suspects.append((suspect, day))
             if not price > 0:
                 reason = "gone" if has_news else "no recent quote"
                 departures.append({"departure_date": date_of(day), "available": False, "reason": reason})
                 continue
-            first, lowest, oldest = end - count, None, min(oldest, quoted_on)
-            if count:
-                least = min(middle[first:end])
-                lowest = {"price": least, "date": dates[middle.index(least, first)]}
-                if cheapest is None or least < cheapest["price"]:
-                    cheapest = lowest | {"departure_date": date_of(day)}
+            first, oldest = end - count, min(oldest, quoted_on)
+            least = min(middle[first:end], default=price)
             departures.append(
                 {
                     "departure_date": date_of(day),
                     "available": True,
                     "current_price": price,
-                    "quoted_on": date_of(quoted_on),
-                    "lowest": lowest,
+                    **sighting(selection, current),
+                    "lowest": {"price": least, "date": dates[middle.index(least, first)]} if count else None,
+                    "today_is_cheapest": price <= least,
                     "days": days[first:end],
                 }
             )
-        warnings = staleness(oldest, as_of) + untested
+        warnings = [*selection.warnings, *staleness(oldest, as_of), *suspicion(suspects), *doubts]
         if number in uncovered:
             warnings.append(f"{name} covers only {method.scope}; {model.fallback} answered the rest.")
         yield {
             "currency": selection.currency,
             "as_of": date_of(as_of),
             "departures": departures,
-            "cheapest": cheapest,
+            **_cheapest(departures),
             "warnings": warnings,
             "method": name,
         }
 
 
-def _spread(counts: Ints) -> tuple[Ints, Ints]:
-    """For counts of 2 and 1: the owners 0, 0, 1, and the places 0, 1, 0 within them."""
-    owner = np.arange(len(counts)).repeat(counts)
-    return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
+def _cheapest(departures: list[dict[str, Any]]) -> dict[str, Any]:
+    """Of those with a plausible price: on the days ahead, today, and whether today's is no dearer."""
+    later = now = None
+    for each in departures:
+        if each["available"] and not each["implausible"]:
+            which = {"departure_date": each["departure_date"], "offer": each["offer"]}
+            if each["lowest"] and not (later and later["price"] <= each["lowest"]["price"]):
+                later = each["lowest"] | which
+            if not (now and now["price"] <= each["current_price"]):
+                now = {"price": each["current_price"]} | which
+    is_today = now and not (later and later["price"] < now["price"])
+    return {"cheapest": later, "cheapest_today": now, "today_is_cheapest": is_today}

@@ -7,13 +7,28 @@ import polars as pl
 
 _GROUPED = re.compile(r"^([1-9])[,.'\s]([0-9]{3})$")  # as a spreadsheet formats any number
 _PREFIX = "[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]"
+_BETWEEN_LEGS = re.compile(rf"\s*(?:\|\||->|[/+,;|&>→])\s*|\s+-\s+|(?<=[0-9])[ -](?=(?:{_PREFIX})[ -]?[0-9]{{2}})")
+THEN = "/"
+"""Stands between the numbers of a connection's legs."""
 _NUMBERED = re.compile(rf"({_PREFIX})?[ -]?0*([0-9]{{1,5}}[A-Z]?)(?:\.0+)?")
 
 
 @lru_cache(1 << 16)
+def joined_legs(text: str) -> str:
+    """`LH 941 + LH778` and `LH941/778` are `LH941/LH778`. Any text that names no connection stays as it is."""
+    legs, code = [], ""
+    for leg in _BETWEEN_LEGS.split(text.upper()):
+        if not (match := _NUMBERED.fullmatch(leg)):
+            return text
+        legs.append((code := match[1] or code) + match[2])
+    return THEN.join(legs) if len(legs) > 1 and not _GROUPED.match(text) else text
+
+
+@lru_cache(1 << 16)
 def split_flight_number(text: str) -> tuple[str | None, str]:
-    """The airline's code, if the text begins with one, and the number."""
-    text = _GROUPED.sub(r"\1\2", text.upper())
+    """The airline's code, if the text begins with one, and the number. A connection keeps its legs' codes."""
+    if THEN in (text := _GROUPED.sub(r"\1\2", text.upper())):
+        return split_flight_number(text.partition(THEN)[0])[0], text
     match = _NUMBERED.fullmatch(text)
     return (match[1], match[2]) if match else (None, text)
 

@@ -49,7 +49,7 @@ TASK = Task(
     demo_is_simulated=False,
     update=lambda history, parts: history.updated(*map(pl.concat, parts.values())),
     archive=lambda files, engine: delay.Archive(files["flights"], files["weather"], engine),
-    warm_up=delay.warm_up,
+    warm_up=lambda model, history: delay.warm_up(model, history) if model else None,
     reach=delay.REACH,
     settings=delay.SETTINGS,
 )

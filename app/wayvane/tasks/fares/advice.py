@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from wayvane.tasks.fares.advice_schemas import AdviceAnswer, AdviceRequest
-from wayvane.tasks.fares.models import FareContext
-from wayvane.tasks.fares.schemas import AS_OF, DECISIVE, NoHistory
+from wayvane.tasks.fares.models import FareContext, models_of
+from wayvane.tasks.fares.schemas import AS_OF, DECISIVE, NoHistory, flat_offer
 from wayvane.tasks.replies import by_method
 from wayvane.tasks.task import Endpoint, Reply
 from wayvane_models import advice
@@ -19,7 +19,7 @@ def respond(questions: Sequence[AdviceRequest], context: FareContext) -> list[Re
     def query(q: AdviceRequest) -> advice.Query:
         return advice.Query(q.search(), q.day(context.now), q.departure_date, q.buy_by, q.price, q.caution, q.flex_days)
 
-    predict = partial(advice.predict, context.trained().advice, context.history)
+    predict = partial(advice.predict, models_of(context).advice, context.history)
     return by_method(questions, context, predict, query, NoHistory)
 
 
@@ -28,7 +28,7 @@ def rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
     cheapest: dict[str, Any] = next(iter(answer["cheaper_departures"]), {})
     plain = {name: value for name, value in answer.items() if name not in NESTED}
     cheaper = {"cheaper_departure": cheapest.get("departure_date"), "cheaper_price": cheapest.get("price")}
-    return [plain | {"typical_low": low, "typical_high": high} | cheaper]
+    return [flat_offer(plain) | {"typical_low": low, "typical_high": high} | cheaper]
 
 
 def example(today: date) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from wayvane.tasks.fares.schemas import FareQuestion
+from wayvane.tasks.fares.schemas import FareQuestion, Sighting
 from wayvane.tasks.schemas import Answer, Day
 from wayvane_models.advice import Caution, Record
 
@@ -23,16 +23,16 @@ class Quote(BaseModel):
     price: float
 
 
-class CheaperDeparture(BaseModel):
+class CheaperDeparture(Sighting):
     departure_date: date
     price: float
     saving: float
 
 
-class AdviceAnswer(Answer):
+class AdviceAnswer(Sighting, Answer):
     """The chances and amounts are those of waiting today and following the advice from tomorrow, whatever `action` is.
 
-    They are null where there is no history to judge by.
+    They are null where there is no history to judge by. So is the offer, for a price that is not the stored one.
     """
 
     action: Literal["buy", "wait"]

@@ -25,6 +25,12 @@ class FareModels:
 
 
 FareContext = Context[fares.History, FareModels]
+UNTRAINED = FareModels(fares.Model(), advice.Model())
+
+
+def models_of(context: FareContext) -> FareModels:
+    """Until a version is live, the baselines answer."""
+    return context.model or UNTRAINED
 
 
 def train(history: fares.History, options: Options) -> Trained[FareModels]:
@@ -41,9 +47,9 @@ def compare(history: fares.History, options: Options) -> list[Table]:
     return fares.compare(history, options) + advice.compare(history, replace(options, methods=()))
 
 
-def warm_up(models: FareModels, history: fares.History) -> None:
+def warm_up(models: FareModels | None, history: fares.History) -> None:
     """Answers about a few simulated quotes, to load the compiled code."""
-    today = date(2020, 1, 31)
+    today, models = date(2020, 1, 31), models or UNTRAINED
     quotes = fares.simulate_fares(today, days=5, furthest=9)
     for origin in ("PEK", "BJS"):
         history, search = fares.History(quotes), fares.Search(origin, ["SHA", "PVG"])

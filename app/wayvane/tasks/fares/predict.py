@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from wayvane.errors import Invalid
-from wayvane.tasks.fares.models import FareContext
-from wayvane.tasks.fares.schemas import AS_OF, DECISIVE, FareQuestion, NoHistory
+from wayvane.tasks.fares.models import FareContext, models_of
+from wayvane.tasks.fares.schemas import AS_OF, DECISIVE, FareQuestion, NoHistory, Offer, Sighting, flat_offer
 from wayvane.tasks.replies import by_method
 from wayvane.tasks.schemas import Answer, Day
 from wayvane.tasks.task import Endpoint, Reply
@@ -35,18 +35,24 @@ class Lowest(BaseModel):
     date: date
 
 
-class Departure(BaseModel):
+class Departure(Sighting):
     departure_date: date
     available: bool
     reason: Literal["gone", "no recent quote"] | None = Field(None, description="Why it is not available.")
     current_price: float | None = None
-    quoted_on: date | None = None
     lowest: Lowest | None = Field(None, description="The lowest p50 of `days`, and its first day.")
+    today_is_cheapest: bool | None = Field(None, description="Whether no p50 is below `current_price`.")
     days: list[DayForecast] | None = None
 
 
-class Cheapest(Lowest):
+class CheapestToday(BaseModel):
+    price: float
     departure_date: date
+    offer: Offer
+
+
+class Cheapest(CheapestToday, Lowest):
+    pass
 
 
 class FaresAnswer(Answer):
@@ -54,6 +60,8 @@ class FaresAnswer(Answer):
     as_of: date
     departures: list[Departure]
     cheapest: Cheapest | None = Field(description="The departure with the lowest `lowest`.")
+    cheapest_today: CheapestToday | None = Field(description="The departure with the lowest `current_price`.")
+    today_is_cheapest: bool | None = Field(description="Whether `cheapest_today` costs no more than `cheapest`.")
 
 
 def respond(questions: Sequence[FaresRequest], context: FareContext) -> list[Reply]:
@@ -63,14 +71,19 @@ def respond(questions: Sequence[FaresRequest], context: FareContext) -> list[Rep
         departures = q.departure_date or q.departure_from, q.departure_date or q.departure_to
         return fares.Query(q.search(), q.day(context.now), *departures, q.horizon_days)
 
-    predict = partial(fares.predict, context.trained().forecasts, context.history)
+    predict = partial(fares.predict, models_of(context).forecasts, context.history)
     return by_method(questions, context, predict, query, NoHistory)
 
 
 def rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
     shown = ("departure_date", "available", "current_price", "quoted_on")
     return [
-        {name: departure.get(name) for name in shown} | day | {"currency": answer["currency"]}
+        flat_offer(
+            {name: departure.get(name) for name in shown}
+            | day
+            | {"currency": answer["currency"]}
+            | {name: departure.get(name) for name in ("today_is_cheapest", "implausible", "offer")}
+        )
         for departure in answer["departures"]
         for day in departure.get("days") or [dict.fromkeys(DayForecast.model_fields)]
     ]
@@ -81,7 +94,7 @@ def size(question: FaresRequest, history: object) -> int:
     if question.departure_to:
         first = question.departure_from or question.as_of or date.today()
         departures = min(max((question.departure_to - first).days + 1, 1), fares.MAX_DEPARTURE)
-    return departures * (150 + 60 * question.horizon_days)
+    return departures * (350 + 60 * question.horizon_days)
 
 
 def example(today: date) -> dict[str, Any]:

@@ -53,6 +53,12 @@ class Known(NamedTuple):
     offers: NDArray[np.int64]
 
 
+class Found(NamedTuple):
+    offer: Offer
+    number: int
+    last_quoted: int
+
+
 class FareHistory:
     def __init__(self, fares: Frame | Iterable[Frame]) -> None:
         """A table with the columns of an import, or several. Names are matched whatever their case."""
@@ -85,6 +91,15 @@ class FareHistory:
 
     def market(self, name: Market) -> MarketQuotes:
         return self._cached(name, self.partitions[name], lambda: self._arrange(name))
+
+    def on_sale(self, markets: Iterable[Market], as_of: int) -> list[Found]:
+        """The offers that had been quoted by then, in the order of their names."""
+        found = []
+        for name in markets:
+            if name in self.partitions:
+                days, oldest = (quotes := self.market(name)).last_quoted(as_of), as_of - LOOKBACK
+                found += [Found(offer, n, days[n]) for offer, n in quotes.catalogue.by_name if days[n] >= oldest]
+        return found
 
     def pooled(self, offers: Sequence[tuple[Market, int]]) -> Quotes:
         """For a lowest fare that is no market's own series."""
@@ -156,11 +171,14 @@ class FareHistory:
     def _offers(self, names: list[tuple[Any, ...]]) -> list[Offer]:
         """Adds those that are new to the catalogues."""
         spellings = self.spellings = dict(self.spellings)
-        written = sorted({row[place] for row in names for place in (0, 1, 5, 9)})
+        written = sorted({row[place] or "" for row in names for place in (0, 1, 5, 9)})
         same = {name: spellings.setdefault(folded(name), sys.intern(name)) for name in written}
         markets = {row[:5]: Market(same[row[0]], same[row[1]], *row[2:5]) for row in names}
         offers = [
-            Offer(markets[row[:5]], same[row[5]], sys.intern(row[6]), row[7], row[8], same[row[9]]) for row in names
+            Offer(
+                markets[row[:5]], same[row[5]], sys.intern(row[6]), _count(row[7]), _count(row[8]), same[row[9] or ""]
+            )
+            for row in names
         ]
         added: dict[Market, dict[Offer, int]] = {}
         for offer in sorted(offers):
@@ -181,22 +199,24 @@ class FareHistory:
         return offers
 
 
+def _count(cell: str | int | None) -> int:
+    return -1 if cell in (None, "") else int(cell)
+
+
 def _usable(fares: Frame) -> pl.DataFrame:
     """A price of 0 is no quote. Of the quotes that share an offer and a time, the lowest comes last."""
-    fares = as_polars(fares, COLUMNS, REQUIRED)
-    if "flight" not in fares.columns:
-        fares = identified(fares).sort(pl.col("price"), descending=True, maintain_order=True)
+    second = pl.col("second")
+    if not (isinstance(fares, pl.DataFrame) and {"flight", "nights", "second"} <= set(fares.columns)):  # as stored
+        fares = identified(as_polars(fares, COLUMNS, REQUIRED)).sort("price", descending=True, maintain_order=True)
+        second = pl.col("query_date").dt.epoch("s") % 86400
     price = pl.when(pl.col("price") > 0, ~pl.col("sold_out").fill_null(False)).then("price")
-    day, second = pl.col("query_date").dt.epoch("d").cast(pl.Int64), pl.col("query_date").dt.epoch("s") % 86400
-    departure = pl.col("departure_date").cast(pl.Int64)
+    day, departure = pl.col("query_date").dt.epoch("d").cast(pl.Int64), pl.col("departure_date").cast(pl.Int64)
     return fares.filter(
         price.is_not_null() | pl.col("sold_out"),
         (departure - day).is_between(0, MAX_LEAD),
         pl.all_horizontal(pl.col(Market._fields).is_not_null()),
     ).select(
-        *NAMES[:7],
-        pl.col("stops", "bags").fill_null(-1),
-        pl.col("seller").fill_null(""),
+        *NAMES,
         price,
         departure=departure,
         day=day,

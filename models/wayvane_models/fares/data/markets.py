@@ -3,22 +3,22 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 
+from wayvane_models.core.partitions import merged
 from wayvane_models.fares.data.absence import with_gone_flights
 from wayvane_models.fares.data.keys import NEXT_SERIES, Ints, day_of, day_span, series_of
 from wayvane_models.fares.data.lowest import lowest_fares
 from wayvane_models.fares.data.offers import Groups, Offer
 from wayvane_models.fares.data.quotes import RECORD, Quotes, Records
+from wayvane_models.names import IMPLAUSIBLE_RATIO, MIN_USUAL, USUAL_DAYS
 from wayvane_models.runtime.compiled import allocating, compiled
 
 QUOTE = np.dtype([("key", "i8"), ("price", "f8"), ("rank", "i4"), ("hour", "i1")])
 """An offer's newest word of a day. Its rank is the second at which it was seen."""
-USUAL_DAYS, MIN_USUAL = 28, 4
-IMPLAUSIBLE_RATIO = 8.0
-"""A price so many times above or below the geometric mean of its market's last `USUAL_DAYS` is flagged."""
 NEVER = -(1 << 30)
 
 
@@ -42,12 +42,26 @@ class Catalogue:
         return np.array([found.setdefault((offer.airline, offer.seller), len(found)) for offer in self.numbers])
 
     @cached_property
+    def covered(self) -> list[tuple[int, int]]:
+        """Pairs of a flight's offers of which the first only says less, so that both are sold out if it is."""
+        flights: dict[tuple[Any, ...], list[Offer]] = {}
+        for offer in self.numbers:
+            flights.setdefault(offer[:3], []).append(offer)
+        return [
+            (self.numbers[vague], self.numbers[other])
+            for offers in flights.values()
+            for vague, other in permutations(offers, 2)
+            if all(said in (-1, "", its) for said, its in zip(vague[3:], other[3:], strict=True))
+        ]
+
+    @cached_property
     def by_name(self) -> list[tuple[Offer, int]]:
         return sorted(self.numbers.items())
 
 
 class MarketQuotes(Quotes):
     def __init__(self, catalogue: Catalogue, quotes: Records) -> None:
+        quotes = _with_sold_out_offers(quotes, catalogue.covered)
         _fill(keys := quotes["key"].copy(), quotes, records := np.empty(len(quotes), RECORD))
         own, groups = with_gone_flights(keys, records, catalogue.siblings), catalogue.groups
         parts, first = [own], len(catalogue.numbers)
@@ -75,6 +89,15 @@ def pooled(offers: Sequence[tuple[Quotes, int]]) -> Quotes:
     labels = [quotes.labels[series] for quotes, series in offers]
     lowest = lowest_fares(keys, records, np.full(last, last), last)
     return Quotes([(keys, records), lowest], np.full(last + 1, last), [*labels, Offer(labels[0].market)])
+
+
+def _with_sold_out_offers(quotes: Records, covered: Sequence[tuple[int, int]]) -> Records:
+    if not covered or not len(sold_out := quotes[np.isnan(quotes["price"])]):
+        return quotes
+    copies = [sold_out[series_of(sold_out["key"]) == vague] for vague, _ in covered]
+    for copy, (vague, other) in zip(copies, covered, strict=True):
+        copy["key"] += (other - vague) * NEXT_SERIES
+    return merged(quotes, np.concatenate(copies))
 
 
 @allocating

@@ -1,34 +1,22 @@
-"""Which fares a question is about, and what they cost now."""
+"""Which fares a question is about."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
-from itertools import chain, product
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wayvane_models.errors import InputError, NotInHistory
-from wayvane_models.fares.data.history import LOOKBACK, FareHistory
-from wayvane_models.fares.data.keys import NEXT_DEPARTURE, NEXT_SERIES, Ints, date_of, day_of
+from wayvane_models.fares.data.history import LOOKBACK, FareHistory, Found
+from wayvane_models.fares.data.keys import Ints, date_of
 from wayvane_models.fares.data.markets import MarketQuotes
 from wayvane_models.fares.data.offers import Market, Offer
-from wayvane_models.fares.data.quotes import FRESH_DAYS, Index, Quotes, Records, latest
-from wayvane_models.names import ECONOMY, ONE_WAY, cabin_named, folded, owner, split_flight_number
-from wayvane_models.runtime.compiled import compiled
+from wayvane_models.fares.data.places import airports
+from wayvane_models.fares.data.quotes import FRESH_DAYS, Quotes
+from wayvane_models.names import ECONOMY, ONE_WAY, THEN, cabin_named, folded, joined_legs, owner, split_flight_number
 
 Ends = tuple[list[str], list[str]]
 MAX_LISTED = 30
-CURRENT = np.dtype(
-    [
-        ("price", "f8"),  # the lowest plausible one that stands; failing that, an implausible one; else NaN
-        ("suspect", "f8"),  # the lowest implausible one, or NaN
-        ("offer", "i8"),
-        ("day", "i8"),
-        ("second", "i8"),
-        ("has_news", "?"),  # without a price, it means that the departure is gone
-    ],
-    align=True,
-)
 
 
 class Search(NamedTuple):
@@ -45,6 +33,10 @@ class Search(NamedTuple):
     nights: int | None = None
     """Of a return fare."""
     currency: str | None = None
+    max_stops: int | None = None
+    bags: int | None = None
+    """At least so many."""
+    seller: str | None = None
 
 
 class Selection(NamedTuple):
@@ -56,84 +48,92 @@ class Selection(NamedTuple):
     peers: Ints
     """The series that a price is compared with: a flight's rivals in its market, or else itself."""
     last_quoted: int
+    warnings: tuple[str, ...]
 
     @property
     def currency(self) -> str:
         return self.quotes.labels[self.series].market.currency
 
 
-class Found(NamedTuple):
-    offer: Offer
-    number: int
-    last_quoted: int
-
-
 def select(search: Search, history: FareHistory, as_of: int) -> Selection:
-    ends = _airports(search.origin, history, as_of), _airports(search.destination, history, as_of)
-    markets = [name for start, end in product(*ends) for name in history.by_origin.get(start, {}).get(end, ())]
-    cabin, nights = cabin_named(search.cabin), ONE_WAY if search.nights is None else search.nights
-    found = on_sale(history, [name for name in markets if name.cabin == cabin and name.nights == nights], as_of)
-    if not found:
-        if not (found := on_sale(history, markets, as_of)):
-            raise NotInHistory(
-                f"No fares {_route(ends)} are stored for the {LOOKBACK} days up to {date_of(as_of)}. "
-                "Import some, or see GET /data for the stored routes."
-            )
-        found = _narrowed(_narrowed(found, "cabin", cabin, ends), "nights", nights, ends)
-    prefix, number = split_flight_number(str(search.flight_number)) if search.flight_number else (None, None)
-    # A prefix is the airline's code, which is no help where airlines are stored by name.
-    if airline := owner(search.airline, prefix if any(0 < len(each.offer.airline) <= 3 for each in found) else None):
-        found = _narrowed(found, "airline", airline, ends)
-    if flight := number or search.departure_time:
-        found = _narrowed(found, "flight", flight, ends)
+    """A flight that has not been quoted gets its route's fares, with a warning."""
+    ends = airports(search.origin, history, as_of), airports(search.destination, history, as_of)
+    on_route, warnings = _on_route(search, history, as_of, ends), tuple[str, ...]()
+    prefix, number = (
+        split_flight_number(joined_legs(str(search.flight_number))) if search.flight_number else (None, None)
+    )
+    flight = number or search.departure_time
+    try:
+        found = _of_flight(on_route, search.airline, prefix, flight, ends)
+    except NotInHistory as refusal:
+        if not flight:
+            raise
+        found, number, warnings = on_route, None, (f"The answer is about the route's lowest fare. {refusal}",)
     if search.currency:
         found = _narrowed(found, "currency", search.currency, ends)
+    if search.seller:
+        found = _narrowed(found, "seller", search.seller, ends)
+    if search.bags:
+        found = _with_bags(found, search.bags, ends)
+    if search.max_stops is not None:
+        found = _with_stops(found, search.max_stops, on_route, ends)
     if len(found) > 1:
         found = _in_one_currency(found, number, ends)
-    return selection_of(found, history, as_of, is_flight=bool(flight))
+    return selection_of(found, history, as_of, bool(flight), warnings)
 
 
-def on_sale(history: FareHistory, markets: Iterable[Market], as_of: int) -> list[Found]:
-    """The offers that had been quoted by then, in the order of their names."""
-    found = []
-    for name in markets:
-        if name in history.partitions:
-            days, oldest = (quotes := history.market(name)).last_quoted(as_of), as_of - LOOKBACK
-            found += [Found(offer, n, days[n]) for offer, n in quotes.catalogue.by_name if days[n] >= oldest]
-    return found
-
-
-def selection_of(found: Sequence[Found], history: FareHistory, as_of: int, is_flight: bool) -> Selection:
+def selection_of(
+    found: Sequence[Found], history: FareHistory, as_of: int, is_flight: bool, warnings: tuple[str, ...] = ()
+) -> Selection:
     name, last_quoted = found[0].offer.market, max([each.last_quoted for each in found])
     if found[-1].offer.market == name:
         quotes, numbers = history.market(name), np.array([each.number for each in found])
         if (series := _series_of(quotes, numbers, as_of)) is not None:
             peers = quotes.catalogue.flights if is_flight else np.array([series])
-            return Selection(quotes, series, numbers, peers, last_quoted)
+            return Selection(quotes, series, numbers, peers, last_quoted, warnings)
     pooled = history.pooled([(each.offer.market, each.number) for each in found])
-    return Selection(pooled, len(found), np.arange(len(found)), np.array([len(found)]), last_quoted)
+    return Selection(pooled, len(found), np.arange(len(found)), np.array([len(found)]), last_quoted, warnings)
 
 
-@compiled
-def read_current(index: Index, offers: Ints, key: int, departures: Records) -> None:
-    """For consecutive departures from that of a key of series 0. Of equal prices, the newer is taken."""
-    for number, current in enumerate(departures):
-        current.price, current.suspect, current.has_news, best = np.nan, np.nan, False, (2, np.inf, 0)
-        for offer in offers:
-            place = latest(index, offer * NEXT_SERIES + key + number * NEXT_DEPARTURE, FRESH_DAYS)
-            record, day = index.records[place], day_of(index.keys[place])
-            current.has_news |= place > 0
-            if record.price < 0:
-                current.suspect = np.fmin(current.suspect, -record.price)
-            rank = int(record.price < 0), abs(record.price), -day
-            if record.price == record.price and rank < best:
-                current.price, current.offer, current.day, current.second, best = (
-                    rank[1],
-                    offer,
-                    day,
-                    record.second,
-                    rank,
-                )
+def _on_route(search: Search, history: FareHistory, as_of: int, ends: Ends) -> list[Found]:
+    markets = [name for start, end in product(*ends) for name in history.by_origin.get(start, {}).get(end, ())]
+    cabin, nights = cabin_named(search.cabin), ONE_WAY if search.nights is None else search.nights
+    if found := history.on_sale([name for name in markets if name.cabin == cabin and name.nights == nights], as_of):
+        return found
+    if not (found := history.on_sale(markets, as_of)):
+        raise NotInHistory(
+            f"No fares {_route(ends)} are stored for the {LOOKBACK} days up to {date_of(as_of)}. "
+            "Import some, or see GET /data for the stored routes."
+        )
+    return _narrowed(_narrowed(found, "cabin", cabin, ends), "nights", nights, ends)
+
+
+def _of_flight(
+    found: list[Found], airline: str | None, prefix: str | None, flight: str | None, ends: Ends
+) -> list[Found]:
+    # A prefix is the airline's code, which is no help where airlines are stored by name.
+    if airline := owner(airline, prefix if any(0 < len(each.offer.airline) <= 3 for each in found) else None):
+        found = _narrowed(found, "airline", airline, ends)
+    return _narrowed(found, "flight", flight, ends) if flight else found
+
+
+def _with_bags(found: list[Found], bags: int, ends: Ends) -> list[Found]:
+    if matching := [each for each in found if each.offer.bags >= bags]:
+        return matching
+    raise NotInHistory(f"No such fares {_route(ends)} say that they include {bags} or more bags.")
+
+
+def _with_stops(found: list[Found], most: int, on_route: list[Found], ends: Ends) -> list[Found]:
+    """Where a route's connections list their legs, a flight with one number is nonstop."""
+    lists_legs = any(THEN in each.offer.flight for each in on_route)
+
+    def matches(offer: Offer) -> bool:
+        is_one_leg = lists_legs and offer.flight[:1].isdigit() and not {":", THEN} & set(offer.flight)
+        return offer.stops <= most if offer.stops >= 0 else is_one_leg
+
+    if matching := [each for each in found if matches(each.offer)]:
+        return matching
+    raise NotInHistory(f"No such fares {_route(ends)} say that they have at most {most} stops.")
 
 
 def _series_of(quotes: MarketQuotes, numbers: Ints, as_of: int) -> int | None:
@@ -170,24 +170,6 @@ def _in_one_currency(found: list[Found], number: str | None, ends: Ends) -> list
     if number and len(airlines := {offer.airline for offer in current}) > 1:
         raise InputError(f"Flight {number} {_route(ends)} is flown by {_listed(airlines)}. Name the `airline`.")
     return [each for each in found if each.offer.market.currency in currencies]
-
-
-def _airports(places: str | Sequence[str], history: FareHistory, as_of: int) -> list[str]:
-    """A city's code stands for its airports, unless it has fares of its own."""
-    if not isinstance(places, str):
-        return list(dict.fromkeys(airport for place in places for airport in _airports(place, history, as_of)))
-    name = history.spellings.get(folded(places)) or folded(places).upper()
-    if name not in _cities():
-        return [name]
-    own = chain(history.by_origin.get(name, {}).values(), (to.get(name, ()) for to in history.by_origin.values()))
-    return [name] if any(on_sale(history, [market], as_of) for each in own for market in each) else _cities()[name]
-
-
-@cache
-def _cities() -> dict[str, list[str]]:
-    import airportsdata
-
-    return {code: list(city["airports"]) for code, city in airportsdata.load_iata_macs().items()}
 
 
 def _route(ends: Ends) -> str:

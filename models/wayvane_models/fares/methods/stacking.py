@@ -12,7 +12,7 @@ from wayvane_models.fares.data.cases import NEAR_LEAD, Cases
 from wayvane_models.fares.data.keys import Floats, day_of, series_of
 from wayvane_models.fares.features.plain_prices import plain_inputs
 from wayvane_models.fares.method import Method, RawQuantiles
-from wayvane_models.names.offers import ECONOMY
+from wayvane_models.names import ECONOMY
 from wayvane_models.processes import cores
 from wayvane_models.runtime.boosting import Booster
 from wayvane_models.runtime.onnx_model import OnnxModel
