@@ -9,6 +9,7 @@ from wayvane.store.database import Database
 from wayvane.store.jobs import Jobs
 from wayvane.store.observations import Observations
 from wayvane.store.versions import Versions
+from wayvane.store.watches import Watches
 
 
 class Home:
@@ -17,7 +18,7 @@ class Home:
         self.database = Database(self.settings)
         self.observations = Observations(self.database)
         self.registry = Registry(self.settings.folder("models"), Versions(self.database))
-        self.jobs = Jobs(self.database)
+        self.jobs, self.watches = Jobs(self.database), Watches(self.database)
 
     @classmethod
     def in_use(cls) -> Self:

@@ -1,15 +1,18 @@
 """Settings, read from `WAYVANE_*` environment variables."""
 
+import base64
 import codecs
 import secrets
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from filelock import FileLock
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from tzlocal import get_localzone
 
@@ -25,6 +28,24 @@ def _codec(name: str) -> str:
         raise ValueError("it is not the name of an encoding, such as cp1252 or gb18030") from None
 
 
+def _web_address(url: SecretStr) -> SecretStr:
+    if (parts := urlsplit(url.get_secret_value())).scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("it is not an http:// or https:// URL")
+    return url
+
+
+def _signing_secret(secret: SecretStr) -> SecretStr:
+    with suppress(ValueError):
+        if _decoded(secret):
+            return secret
+    raise ValueError("it is not whsec_ and base64. Make one with: echo whsec_$(openssl rand -base64 32)")
+
+
+def _decoded(secret: SecretStr) -> bytes:
+    text = secret.get_secret_value().removeprefix("whsec_").rstrip("=")
+    return base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+
+
 Words = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
@@ -38,6 +59,7 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     admin_key: SecretStr | None = None
     feed_key: SecretStr | None = None
+    watch_key: SecretStr | None = None
     read_key: SecretStr | None = None
     public_endpoints: Words = []
     public_requests_per_minute: int = Field(600, gt=0)
@@ -49,6 +71,18 @@ class Settings(BaseSettings):
     retrain_hours: float | None = Field(None, gt=0)
     track_minutes: float = Field(10, gt=0)
     job_lease_seconds: float = Field(60, gt=0)
+
+    webhook_url: Annotated[SecretStr, AfterValidator(_web_address)] | None = None
+    webhook_secret: Annotated[SecretStr, AfterValidator(_signing_secret)] | None = None
+
+    @model_validator(mode="after")
+    def _webhook_is_signed(self) -> Self:
+        if self.webhook_url and not self.webhook_secret:
+            raise ValueError("WAYVANE_WEBHOOK_URL needs WAYVANE_WEBHOOK_SECRET, with which alerts are signed")
+        return self
+
+    def webhook_key(self) -> bytes:
+        return _decoded(self.webhook_secret) if self.webhook_secret else b""
 
     def now(self) -> datetime:
         return datetime.now(self.timezone)

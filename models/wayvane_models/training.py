@@ -86,3 +86,5 @@ class Trained(Generic[T]):
     report: list[Table]
     notes: list[str] = field(default_factory=list)
     """What a user should know, such as why the baseline is served."""
+    advice_errors: pl.DataFrame | None = None
+    """The backtest of the advice that comes with the forecasts, if any does."""

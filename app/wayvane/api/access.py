@@ -14,12 +14,12 @@ from starlette.types import Scope
 from wayvane.errors import Forbidden, Problem, TooFast, Unauthorized
 from wayvane.settings import Settings
 
-Role = Literal["admin", "feed", "read"]
+Role = Literal["admin", "feed", "watch", "read"]
 MAX_CLIENTS = 100_000
 PROXY_HEADERS = frozenset(
     [b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip"]
 )
-BEARER = HTTPBearer(auto_error=False, scheme_name="key", description="The admin, feed or read key.")
+BEARER = HTTPBearer(auto_error=False, scheme_name="key", description="The admin, feed, watch or read key.")
 
 
 @lru_cache(64)
@@ -34,10 +34,9 @@ class Access:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.keys: dict[Role, bytes] = {"admin": settings.ensure_admin_key().encode()}
-        if settings.feed_key:
-            self.keys["feed"] = settings.feed_key.get_secret_value().encode()
-        if settings.read_key:
-            self.keys["read"] = settings.read_key.get_secret_value().encode()
+        for role in ("feed", "watch", "read"):
+            if key := getattr(settings, f"{role}_key"):
+                self.keys[role] = key.get_secret_value().encode()
         self.trusts_local = is_loopback(settings.host) and not settings.read_key
         self.minute_ends = 0.0
         self.calls = Counter[str]()

@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from wayvane.api import dashboard, data, models, prediction_routes, probes, problems
+from wayvane.api import dashboard, data, models, prediction_routes, probes, problems, watches
 from wayvane.api.access import Access
 from wayvane.api.executors import Executors
 from wayvane.api.limits import BodyLimits
@@ -20,16 +20,18 @@ from wayvane.ingest.kinds import KINDS
 from wayvane.logs import log_as_json
 from wayvane.serving.service import Service
 from wayvane.tasks import all_tasks
+from wayvane.watching.running import watching
+from wayvane.watching.watcher import Watcher
 from wayvane_models.processes import end_with_parent
 
 
 def create_app(home: Home) -> FastAPI:
     service, access = Service(home, all_tasks()), Access(home.settings)
-    executors = Executors(lambda: service.monitor.unreachable)
+    executors, watcher = Executors(lambda: service.monitor.unreachable), Watcher(service)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with home, service.following(), closing(executors.sandbox):
+        with home, service.following(), watching(watcher), closing(executors.sandbox):
             yield
 
     app = FastAPIOffline(
@@ -47,6 +49,7 @@ def create_app(home: Home) -> FastAPI:
     for router in (
         *data.routes(service, executors),
         *models.routes(service, executors),
+        *watches.routes(watcher),
         *probes.routes(service, access),
     ):
         app.include_router(router)

@@ -7,12 +7,13 @@ from itertools import pairwise
 from typing import IO, Any, TypeVar
 from urllib.parse import quote
 
+import polars as pl
 from fastapi import Request, Response
 from pydantic import Field
 from starlette.requests import ClientDisconnect
 
 from wayvane.api import bodies, spool
-from wayvane.api.predictions import Predictions, query_of, validated
+from wayvane.api.predictions import Predictions, in_language, query_of, validated
 from wayvane.api.routing import check_query
 from wayvane.errors import Invalid, Problem, TooLarge
 from wayvane.ingest import writing
@@ -23,6 +24,7 @@ from wayvane.scratch import scratch_folder
 from wayvane.serving import tables
 from wayvane.serving.live import Live, Part
 from wayvane.tasks.schemas import Question
+from wayvane_models.wording import Language
 
 R = TypeVar("R")
 Asked = list[Question | Problem]
@@ -46,7 +48,9 @@ class Batches(Predictions):
             size, out = await spool.receive_into(body, request), spool.spool()
             with self.executors.batches.place(large=size > spool.IN_MEMORY):
                 live, now = self.service.serving(self.task), self.now()
-                asked, parts = await self.executors.batches.run(partial(self._planned, live, body, now))
+                asked, parts = await self.executors.batches.run(
+                    partial(self._planned, live, body, now, self.language_of(request))
+                )
                 runs = await self._in_turns(request, (self._written(live, asked, part, now, out) for part in parts))
         in_order = [span for _, span in sorted(run for part in runs for run in part)]
         return spool.response_from(out, bodies.JSON, [_appended(out, b'{"items":['), *in_order, _appended(out, b"]}")])
@@ -67,13 +71,16 @@ class Batches(Predictions):
                         read_requests, kind, named, options, now, self.service.home.settings.encoding, FILE_LIMITS
                     )
                 )
+                if self.is_worded:
+                    language = pl.col("language").fill_null(self.language_of(request))
+                    sheets = [sheet._replace(fields=sheet.fields.with_columns(language)) for sheet in sheets]
                 _limit_day_ranges(
                     await self.executors.batches.run(partial(tables.day_ranges, live, self.endpoint, sheets))
                 )
                 answers = [await self._in_turns(request, tables.answers(live, self.endpoint, s, now)) for s in sheets]
                 out = scratch / f"answers.{options.format}"
                 await self.executors.uploads.run(
-                    lambda: sandbox.call(writing.save, tables.joined(sheets, answers), out)
+                    lambda: sandbox.call(writing.save, tables.joined(self.endpoint, sheets, answers), out)
                 )
             return spool.response_from(out.open("rb"), writing.MEDIA_TYPES[options.format], headers=_ignored(sheets))
 
@@ -86,9 +93,9 @@ class Batches(Predictions):
             done.append(part)
         return done
 
-    def _planned(self, live: Live, body: IO[bytes], now: datetime) -> tuple[Asked, list[Part]]:
+    def _planned(self, live: Live, body: IO[bytes], now: datetime, language: Language) -> tuple[Asked, list[Part]]:
         items, check = _items_of(bodies.parse(body.read())), self.endpoint.question.or_problem
-        asked = [check(item) for some in self.executors.throttle.parts(items) for item in some]
+        asked = [in_language(check(item), language) for some in self.executors.throttle.parts(items) for item in some]
         parts = live.parts(self.endpoint, asked, now)
         if (megabytes := sum(part.size for part in parts) >> 20) > MAX_ANSWER_MB:
             raise TooLarge(f"The answers would come to {megabytes:,} MB, and {MAX_ANSWER_MB} is the limit. Split it.")

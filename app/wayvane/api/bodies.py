@@ -1,5 +1,6 @@
 """JSON in and out, in pieces of bounded cost. A library's single call holds up every other request while it runs."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
@@ -9,12 +10,14 @@ import numpy as np
 import orjson
 
 from wayvane.errors import Invalid, NotAcceptable, TooLarge
+from wayvane_models.wording import Language
 
 JSON, CSV = "application/json", "text/csv"
 MAX_PARSED_MB = 640
 BYTES_PER = {b"{": 150, b"[": 100, b'"': 200, b",": 70}
 """What parsing and checking a body takes in memory, for each such character in it."""
 ROWS_AT_ONCE = 100
+LANGUAGE_RANGE = re.compile(r"([a-z]+|\*)[a-z0-9_-]*\s*(?:;\s*q=([01](?:\.\d*)?))?")
 
 dumps = partial(orjson.dumps, option=orjson.OPT_SERIALIZE_NUMPY)
 
@@ -54,3 +57,12 @@ def media_type_for(accept: bytes) -> str:
     if not best and mimeparse.best_match([JSON], header.replace("q=0", "q=1")):
         raise NotAcceptable(f"`Accept` rules out both {JSON} and {CSV}.")
     return best or JSON
+
+
+@lru_cache(256)
+def language_for(accept_language: bytes) -> Language:
+    """English, unless the header prefers Chinese."""
+    ranges = LANGUAGE_RANGE.findall(accept_language[:1000].decode("latin-1").lower())
+    known = [(tag, float(weight or 1)) for tag, weight in ranges if tag in ("en", "zh", "*")]
+    best, weight = max(known, key=lambda pair: pair[1], default=("en", 1))
+    return "zh" if best == "zh" and weight else "en"

@@ -82,16 +82,27 @@ class _Gauges(Collector):
                 "artifact_refused": "1 if the version that should be live could not be loaded.",
                 "error_vs_baseline": "The live model's error on newer data, relative to its baseline's.",
                 "worse_than_baseline": "1 if the live model has become worse than its baseline.",
+                "advice_waited": "The travellers who were told to wait since training, and whose deadline has passed.",
+                "advice_saving": "What they saved, as a share of their first prices.",
+                "advice_stated_saving": "What they were told to expect.",
+                "advice_paid_more": "The share of them who paid more.",
+                "advice_stated_paid_more": "The chance of that, as they were told it.",
             }.items()
         }
         for name, task in self.tasks.items():
             if task.version and task.method:
                 live.add_metric([name, task.version, task.method], 1)
             figures = dict(task) | dict(task.track_record or {}) | {"artifact_refused": bool(task.problem)}
+            advice = task.track_record and task.track_record.advice
+            figures |= {f"advice_{figure}": value for figure, value in advice or ()}
             for figure, gauge in gauges.items():
                 if figures.get(figure) is not None:
                     gauge.add_metric([name], figures[figure])
         yield GaugeMetricFamily("wayvane_degraded", "1 if /health says so.", self.health.status != "ok")
+        overdue = self.health.undelivered_alerts or 0
+        yield GaugeMetricFamily(
+            "wayvane_undelivered_alerts", "The alerts that the webhook has failed to take.", overdue
+        )
         yield from (live, *gauges.values())
 
 

@@ -22,8 +22,9 @@ from wayvane.serving.cache import Key
 from wayvane.serving.live import Live
 from wayvane.serving.service import Service
 from wayvane.serving.tables import answer_table
-from wayvane.tasks.schemas import Question
+from wayvane.tasks.schemas import Question, Worded
 from wayvane.tasks.task import Endpoint, Reply
+from wayvane_models.wording import Language
 
 M = TypeVar("M")
 
@@ -38,6 +39,7 @@ class Predictions:
         self, service: Service, access: Access, task: str, endpoint: Endpoint[Any, Any], executors: Executors
     ) -> None:
         self.service, self.access, self.task, self.endpoint, self.executors = service, access, task, endpoint, executors
+        self.is_worded = issubclass(endpoint.question, Worded)
         self.now = self.service.home.settings.now
         self.batcher = Batcher(lambda questions: service.serving(task).answer(endpoint, questions, self.now()))
 
@@ -55,18 +57,24 @@ class Predictions:
         asked = request.scope["query_string"]
         response = await self._small(request, asked, lambda: self.endpoint.question.model_validate(query_of(request)))
         # A cache may keep the answer but has to ask again, since an import can outdate it at any time.
-        tag = f'"{hashlib.blake2b(response.body, digest_size=12).hexdigest()}"'
+        digest = hashlib.blake2b(response.body, digest_size=12, person=self.language_of(request).encode())
+        tag = f'"{digest.hexdigest()}"'
         if any(tag in known or known == "*" for known in request.headers.getlist("if-none-match")):
             response = Response(status_code=304)
-        response.headers.update({"ETag": tag, "Cache-Control": "no-cache", "Vary": "Accept"})
+        response.headers.update({"ETag": tag, "Cache-Control": "no-cache", "Vary": "Accept, Accept-Language"})
         return response
+
+    def language_of(self, request: Request) -> Language:
+        header = self.is_worded and dict(request.scope["headers"]).get(b"accept-language")
+        return bodies.language_for(header) if header else "en"
 
     async def _small(self, request: Request, asked: bytes, parse: Callable[[], Question]) -> Response:
         live, now, media_type = self.service.serving(self.task), self.now(), _media_type(request)
         self.executors.throttle.note_small_request()
-        key = asked, f"{request.method} {self.endpoint.path} {media_type}", now.date()
+        language = self.language_of(request)
+        key = asked, f"{request.method} {self.endpoint.path} {media_type} {language}", now.date()
         if (answer := live.answers.get(key)) is None:
-            question = validated(parse)
+            question = in_language(validated(parse), language)
             size = live.answer_size(self.endpoint, question)
             if self.endpoint.quick and media_type is JSON and size <= QUICK_ANSWER and live.in_memory(question, now):
                 answer = bodies.dumps(_accepted(await self.batcher.ask(question)))
@@ -85,7 +93,8 @@ class Predictions:
                 return await self._small(request, text, lambda: self.endpoint.question.model_validate_json(text))
 
             def question() -> Question:
-                return validated(lambda: self.endpoint.question.model_validate(bodies.parse(body.read())))
+                asked = validated(lambda: self.endpoint.question.model_validate(bodies.parse(body.read())))
+                return in_language(asked, self.language_of(request))
 
             return await self._spooled(self.service.serving(self.task), question, self.now(), _media_type(request))
 
@@ -128,6 +137,13 @@ def validated(parse: Callable[[], M]) -> M:
         return parse()
     except ValidationError as error:
         raise invalid_model(error) from None
+
+
+def in_language(question: M, language: Language) -> M:
+    """The request's own field goes before the header."""
+    if language != "en" and isinstance(question, Worded) and not question.language:
+        question.language = language
+    return question
 
 
 def query_of(request: Request, lists: tuple[str, ...] = ()) -> dict[str, Any]:

@@ -82,7 +82,7 @@ def import_(
 @commands.command()
 def predict(
     context: typer.Context,
-    endpoint: Annotated[str, Argument(help="fares, advice, delay, flow or cards.")],
+    endpoint: Annotated[str, Argument(help="fares, advice, review, calendar, delay, connection, flow or cards.")],
     files: Files,
     out: Out,
     column: Mapped = None,
@@ -123,10 +123,12 @@ def predict(
         sheets = read_requests(
             tables.requests_kind(live, asked), named(files), options, now := home.settings.now(), home.settings.encoding
         )
-        table = tables.joined(sheets, [tables.answers(live, asked, sheet, now, cluster) for sheet in sheets])
+        table = tables.joined(asked, sheets, [tables.answers(live, asked, sheet, now, cluster) for sheet in sheets])
     writing.save(table, out)
     if ignored := dict.fromkeys(name for sheet in sheets for name in sheet.ignored_columns):
         print(f"Kept, but not used for the answers: {', '.join(ignored)}.")
+    if asked.totals and "total" in table.columns:
+        print(*table["total"].drop_nulls(), sep="\n")
     failed = table["error"].drop_nulls()
     print(
         f"Wrote {len(table):,} rows to {out}."

@@ -21,8 +21,13 @@ def models(task: Annotated[str | None, Argument(help="One task only.")] = None) 
     shown = ("version", "live", "method", "trained_through", "simulated", "error_vs_baseline", "gate")
     with Home() as home:
         for name in [task_named(task).name] if task else NAMES:
-            rows = [{field: getattr(version, field) for field in shown} for version in home.registry.of(name)]
+            versions = home.registry.of(name)
+            rows = [{field: getattr(version, field) for field in shown} for version in versions]
             print_table(name, rows) if rows else print(f"{name}: no versions")
+            records = {each.version: each.track_record for each in versions if each.track_record}
+            for version, record in list(records.items())[:1]:
+                figures = record.model_dump(include={"forecasts", "error_vs_baseline"})
+                print_table(f"{version} since its training", [figures | dict(record.advice or {})])
 
 
 @commands.command()

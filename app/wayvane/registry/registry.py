@@ -18,6 +18,17 @@ from wayvane_models.training import M, Model
 UNRECORDED = ".publishing"
 
 
+class AdviceRecord(BaseModel):
+    """Of the travellers who were told to wait and whose deadline has passed: what happened, and what they were told."""
+
+    travellers: int
+    waited: int
+    saving: float = Field(description="As a share of their first prices.")
+    stated_saving: float
+    paid_more: float = Field(description="The share of them who did.")
+    stated_paid_more: float
+
+
 class TrackRecord(BaseModel):
     """How a version has done on what was imported after it was trained."""
 
@@ -25,6 +36,7 @@ class TrackRecord(BaseModel):
     forecasts: int
     error_vs_baseline: float | None
     worse_than_baseline: bool
+    advice: AdviceRecord | None = None
 
 
 class Version(Manifest):

@@ -26,14 +26,16 @@ class TaskHealth(BaseModel):
 class Health(BaseModel):
     status: Literal["ok", "degraded"]
     problem: str | None = None
+    undelivered_alerts: int | None = Field(None, description="Those that the webhook has failed to take so far.")
     tasks: dict[str, TaskHealth] | None = Field(None, description="Left out for a caller who needs a key and has none.")
 
 
 def health_of(service: Service) -> Health:
     tasks = {task.name: _task_health(service, task.name) for task in service.tasks}
-    problem = service.why_not_ready() or service.monitor.unwritable
+    problem = service.why_not_ready() or service.monitor.unwritable or next(iter(list(service.stalled.values())), None)
     failing = problem or any(task.problem for task in tasks.values())
-    return Health(status="degraded" if failing else "ok", problem=problem, tasks=tasks)
+    undelivered = service.undelivered_alerts
+    return Health(status="degraded" if failing else "ok", problem=problem, undelivered_alerts=undelivered, tasks=tasks)
 
 
 def _task_health(service: Service, name: str) -> TaskHealth:

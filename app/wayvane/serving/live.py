@@ -90,7 +90,9 @@ class Live:
         """A request that was refused already keeps its place."""
 
         def within(days: DayRange | None, group: list[Question]) -> list[Reply]:
-            return _respond(endpoint, group, self.context(self.window.history_for(days), now))
+            rows = days and endpoint.reads and endpoint.reads(group, now.date())
+            history = self.window.history_of(rows) if rows else self.window.history_for(days)
+            return _respond(endpoint, group, self.context(history, now))
 
         questions = [each for each in asked if not isinstance(each, Problem)]
         replies = iter(in_groups(questions, [self.window.range_for(each.day(now)) for each in questions], within))

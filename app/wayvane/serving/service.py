@@ -35,6 +35,9 @@ class Service:
         """Why a task has no `Live`: its stored rows could not be arranged."""
         self.failure: str | None = None
         """Why the service has stopped following the database."""
+        self.stalled: dict[str, str] = {}
+        """Why work beside the server, such as checking watches, fails."""
+        self.undelivered_alerts: int | None = None
         self.feeds = {task.name: FeedWatch() for task in tasks}
         self._loaders, self._loading = ThreadPoolExecutor(len(tasks), "window"), dict[str, Future[Window]]()
         self._failed: dict[object, float] = {}

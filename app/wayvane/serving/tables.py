@@ -75,13 +75,18 @@ def answers(
                 yield pl.DataFrame(rows, infer_schema_length=None)
 
 
-def joined(sheets: Sequence[Requests], answers: Sequence[Iterable[pl.DataFrame]]) -> pl.DataFrame:
-    tables = []
+def joined(
+    endpoint: Endpoint[Any, Any], sheets: Sequence[Requests], answers: Sequence[Iterable[pl.DataFrame]]
+) -> pl.DataFrame:
+    tables, answered = [], []
     for (_, written, _), parts in zip(sheets, answers, strict=True):
         ours = pl.concat(parts, how="diagonal_relaxed").cast({ROW: pl.UInt32, "error": pl.String})
         ours = ours.sort(ROW, maintain_order=True).select(pl.exclude("error"), "error")
-        ours = ours.rename({name: f"answer_{name}" for name in ours.columns if name != ROW and name in written.columns})
-        tables.append(written.join(ours, on=ROW, maintain_order="right").drop(ROW))
+        renamed = {name: f"answer_{name}" for name in ours.columns if name != ROW and name in written.columns}
+        tables.append(written.join(ours.rename(renamed), on=ROW, maintain_order="right").drop(ROW))
+        answered.append(ours.filter(pl.col("error").is_null()))
+    if endpoint.totals and len(ours := pl.concat(answered, how="diagonal_relaxed")):
+        tables.append(endpoint.totals(ours).rename(renamed, strict=False))
     return pl.concat(tables, how="diagonal_relaxed")
 
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from itertools import chain
 from typing import Any, Self
 
 import polars as pl
@@ -13,7 +14,7 @@ from cachetools import LRUCache
 from wayvane.store.changes import Change, Revision
 from wayvane.store.observations import Observations
 from wayvane.store.tables import SHAPES
-from wayvane.tasks.task import Task
+from wayvane.tasks.task import Rows, Task
 
 SLACK = timedelta(7)
 """How far back a question may look from memory."""
@@ -107,6 +108,10 @@ class Window:
                 frames = {kind: self.store.scan(kind, *self._reached(days)) for kind in self.task.kinds}
                 self.older.histories[days] = self.task.history(frames)
             return self.older.histories[days]
+
+    def history_of(self, rows: Rows) -> Any:
+        kind = self.task.kinds[0]
+        return self.task.history({kind: chain(self.store.read_parts(kind, *rows), [SHAPES[kind].schema.to_frame()])})
 
     def packed_for(self, days: DayRange | None) -> Packed:
         files, reached = (

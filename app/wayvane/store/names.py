@@ -3,19 +3,21 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
 from wayvane_models.names import folded
 
+Named = Mapping[str, str | Collection[str]]
+"""For some columns, the name that a row must have, or those of which it must have one."""
 
-def having(rows: pl.DataFrame, named: Mapping[str, str]) -> pl.DataFrame:
-    """The rows that have all these names, in any spelling."""
-    for column, name in named.items():
-        rows = rows.filter(
-            pl.col(column).is_in([each for each in rows[column].unique() if folded(each) == folded(name)])
-        )
+
+def having(rows: pl.DataFrame, named: Named) -> pl.DataFrame:
+    """In any spelling."""
+    for column, names in named.items():
+        wanted = set(map(folded, [names] if isinstance(names, str) else names))
+        rows = rows.filter(pl.col(column).is_in([each for each in rows[column].unique() if folded(each) in wanted]))
     return rows
 
 

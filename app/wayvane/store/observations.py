@@ -1,7 +1,7 @@
 """Reading and writing observations of every kind."""
 
 from collections import ChainMap, Counter, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import date, timedelta
@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from wayvane.store import bulk, changes
 from wayvane.store.changes import Change, Revision
 from wayvane.store.database import Database
-from wayvane.store.names import Spellings, having
+from wayvane.store.names import Named, Spellings, having
 from wayvane.store.series import HASH, SeriesCache
 from wayvane.store.tables import SHAPES, Shape, set_aside
 from wayvane.store.usual_prices import UsualPrices
@@ -54,7 +54,7 @@ class Observations:
                 yield part.hstack(names[part["series"]]).select(shape.schema.names())
 
     def read_parts(
-        self, kind: str, first: date | None, last: date | None, named: Mapping[str, str] | None = None
+        self, kind: str, first: date | None, last: date | None, named: Named | None = None
     ) -> Iterator[pl.DataFrame]:
         """The rows of the series with the `named` values, in the order of their keys, all of one state of the store."""
         shape, names = SHAPES[kind], None
@@ -67,9 +67,7 @@ class Observations:
                     names = self._names(connection, shape)
                 yield part.hstack(names[part["series"]]).select(shape.schema.names())
 
-    def read_set_aside(
-        self, kind: str, first: date | None, last: date | None, named: Mapping[str, str]
-    ) -> Iterator[pl.DataFrame]:
+    def read_set_aside(self, kind: str, first: date | None, last: date | None, named: Named) -> Iterator[pl.DataFrame]:
         """The same of the rows that a migration set aside, each with its `reason`."""
         shape, query = (
             SHAPES[kind],
@@ -164,13 +162,13 @@ class Observations:
             writing.add(pl.concat(filled, rechunk=True))
         return [writing.counts[number] for number in range(len(imports))]
 
-    def count(self, kind: str, first: date | None, last: date | None, named: Mapping[str, str] | None = None) -> int:
+    def count(self, kind: str, first: date | None, last: date | None, named: Named | None = None) -> int:
         shape = SHAPES[kind]
         with self.database.reading() as connection:
             chosen = self._chosen(connection, shape, first, last, named)
             return connection.scalar(sa.select(sa.func.count()).select_from(shape.table).where(*chosen)) or 0
 
-    def delete(self, kind: str, first: date | None, last: date | None, named: Mapping[str, str] | None = None) -> int:
+    def delete(self, kind: str, first: date | None, last: date | None, named: Named | None = None) -> int:
         shape = SHAPES[kind]
         when = shape.table.c[shape.when]
         with self.database.writing("observations") as connection:
@@ -186,7 +184,7 @@ class Observations:
         shape: Shape,
         first: date | None,
         last: date | None,
-        named: Mapping[str, str] | None,
+        named: Named | None,
     ) -> list[sa.ColumnElement[bool]]:
         conditions = shape.within(first, last)
         if named:

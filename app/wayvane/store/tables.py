@@ -202,3 +202,31 @@ jobs = sa.Table(
     sa.Column("finished_at", sa.Double),
     sa.Column("lease_until", sa.Double),
 )
+
+watches = sa.Table(
+    "watches",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("route", sa.Text, nullable=False, index=True),  # its two ends, as JSON
+    sa.Column("request", sa.Text, nullable=False),  # as JSON
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("expires_on", sa.Date, nullable=False),
+    sa.Column("has_waited", sa.Boolean, nullable=False),  # whether its advice has ever been to wait
+    sa.Column("is_open", sa.Boolean, nullable=False),  # until its deadline has passed
+    sqlite_autoincrement=True,
+)
+
+alerts = sa.Table(
+    "alerts",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("watch", sa.Integer, nullable=False),
+    sa.Column("type", sa.Text, nullable=False),
+    sa.Column("details", sa.Text, nullable=False),  # as JSON
+    sa.Column("raised_at", sa.Double, nullable=False),
+    sa.Column("expires_on", sa.Date, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("post_at", sa.Double, index=True),  # null once the webhook has taken it, or if there is none
+    sa.Index("ix_alerts_watch", "watch", "type", unique=True),
+    sqlite_autoincrement=True,
+)

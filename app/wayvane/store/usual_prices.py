@@ -51,7 +51,7 @@ def _stored(
     members = series.rows.join(pl.DataFrame(markets, MARKET, orient="row"), on=MARKET, how="semi")
     found = {}
     for *market, ids in members.group_by(MARKET).agg(pl.col("series").tail(SAMPLE)).iter_rows():
-        chosen = recent, bulk.is_among(connection, table.c.series, pl.Series(ids)), table.c.price.is_not_null()
+        chosen = recent, bulk.is_among(connection, table.c.series, pl.Series(ids)), table.c.price.is_not(None)
         prices = connection.scalars(sa.select(table.c.price).where(*chosen).limit(SAMPLE)).all()
         if len(prices) >= MIN_USUAL:
             found[tuple(market)] = statistics.median(prices)

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from wayvane.errors import Problem, invalid_model
 from wayvane.ingest.clocks import parse_clock
+from wayvane_models.wording import Language
 
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
 
@@ -57,6 +58,12 @@ class Question(BaseModel):
 
     def day(self, now: datetime) -> date:
         return (self.day_field and getattr(self, self.day_field)) or now.date()
+
+
+class Worded(Question):
+    """A question whose answer has text for travellers."""
+
+    language: Language | None = Field(None, description="Of the reasons. Default: by `Accept-Language`, or English.")
 
 
 class ModelStamp(BaseModel):

@@ -1,10 +1,10 @@
 """The one interface through which training, the registry, serving and the commands see every task."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import polars as pl
 
@@ -20,6 +20,14 @@ Reply = dict[str, Any] | Problem
 Parts = Mapping[str, Iterable[pl.DataFrame]]
 """The rows of each kind, in at least one frame, which may be empty."""
 REFUSALS = Problem, InputError
+
+
+class Rows(NamedTuple):
+    """Those of a task's first kind, of some days and series."""
+
+    first: date
+    last: date
+    named: Mapping[str, Collection[str]]
 
 
 def as_problem(error: Problem | InputError, unknown: type[Problem] = Unknown) -> Problem:
@@ -91,6 +99,10 @@ class Endpoint(Generic[H, M]):
     """Whether the question is flat enough to be asked by GET too."""
     cached: bool = False
     """Whether an answer stands for the rest of the day, unless the data or the model changes."""
+    reads: Callable[[Sequence[Any], date], Rows] | None = None
+    """For questions about the past that look further than the task's `reach`: the rows that they need, given today."""
+    totals: Callable[[pl.DataFrame], pl.DataFrame] | None = None
+    """From the table of a file's answers, the rows that close it."""
     respond_in_bulk: Callable[[pl.DataFrame, Context[H, M]], pl.DataFrame] | None = None
     """A quicker way through a file, for flat questions that centre on the day in their observations' day column.
 
@@ -125,5 +137,8 @@ class Task(Generic[H, M]):
     """From Parquet files of each kind, what `train`, `backtest` and `score` take in place of a history in memory."""
     warm_up: Callable[[M | None, H], object] = lambda model, history: None
     """Makes a forecast that nobody needs, to load the compiled code."""
+    score_advice: Callable[[M, H, datetime], pl.DataFrame] | None = None
+    """As `score`, for a task that also advises. A traveller's error is what they paid above the lowest price."""
+    track_advice: Callable[[M, H, datetime], Mapping[str, Any]] | None = None
     settings: tuple[str, ...] = ()
     """The names that `wayvane train --set` takes."""

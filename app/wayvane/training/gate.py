@@ -21,6 +21,7 @@ class Incumbent(NamedTuple):
     """On what it was not trained on, in the schema `ERRORS`."""
     backtest_error: float | None
     rows: int
+    advice_errors: pl.DataFrame | None = None
 
 
 def error_vs_baseline(errors: pl.DataFrame) -> float | None:
@@ -28,8 +29,29 @@ def error_vs_baseline(errors: pl.DataFrame) -> float | None:
     return error / baseline if baseline else None
 
 
-def judge(backtest: pl.DataFrame, rows: int, live: Incumbent | None) -> Verdict:
+def judge(backtest: pl.DataFrame, rows: int, live: Incumbent | None, advice: pl.DataFrame | None = None) -> Verdict:
     """Of a version with these backtest `ERRORS`, which was trained on so many rows."""
+    verdict = _judge_forecasts(backtest, rows, live)
+    if verdict.passed and advice is not None and live and live.advice_errors is not None:
+        return _judge_advice(advice, live.advice_errors) or verdict
+    return verdict
+
+
+def _judge_advice(backtest: pl.DataFrame, live: pl.DataFrame) -> Verdict | None:
+    """A few lucky waits can make either look better, so the gap must also hold from day to day."""
+    both = backtest.join(live.select("case", theirs="error"), on="case")
+    new, old, baseline = both.select("error", "theirs", "baseline").sum().row(0)
+    gaps = both.group_by("moment").agg(gap=(pl.col("error") - pl.col("theirs")).sum())["gap"]
+    if len(both) < MIN_FORECASTS or not baseline or new <= old * CLEARLY_WORSE or (gaps > 0).sum() <= (gaps < 0).sum():
+        return None
+    return Verdict(
+        False,
+        f"For {len(both):,} travellers since the live version was trained, its advice takes {1 - new / baseline:.0%} "
+        f"of the best saving, against {1 - old / baseline:.0%}: clearly worse.",
+    )
+
+
+def _judge_forecasts(backtest: pl.DataFrame, rows: int, live: Incumbent | None) -> Verdict:
     error, baseline = backtest.select("error", "baseline").sum().row(0)
     if not error <= baseline * (1 + 1e-9):
         return Verdict(False, "Its backtest is worse than the baseline's.")

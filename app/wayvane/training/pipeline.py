@@ -86,7 +86,7 @@ def train(home: Home, task: AnyTask, request: Request, setup: Setup | None = Non
     with _explained(), training_set(home, task, setup, options.progress) as data:
         trained = task.train(data.history, options)
         incumbent, notes = _incumbent(home, task, data, options.progress)
-    verdict = gate.judge(trained.errors, data.sources[task.kinds[0]].rows, incumbent)
+    verdict = gate.judge(trained.errors, data.sources[task.kinds[0]].rows, incumbent, trained.advice_errors)
     manifest = Manifest(
         task=task.name,
         version=new_version(),
@@ -127,13 +127,14 @@ def _incumbent(
     try:
         model, _ = home.registry.load(task.name, live.version, task.load)
         errors = task.score(model, data.history, live.trained_through)
+        advice = task.score_advice(model, data.history, live.trained_through) if task.score_advice else None
     except Unavailable:
         raise
     except FAULTS as error:
         return None, [f"The live version could not be scored, so the two were not compared: {error}"]
     finally:
         progress("Comparing with the live version", 1)
-    return gate.Incumbent(errors, live.error_vs_baseline, live.data[task.kinds[0]].rows), []
+    return gate.Incumbent(errors, live.error_vs_baseline, live.data[task.kinds[0]].rows, advice), []
 
 
 def _checked(task: AnyTask, options: Options) -> Options:

@@ -17,10 +17,12 @@ def track(home: Home, task: AnyTask, version: str) -> None:
     """Score a version on what was imported after it was trained."""
     revision = home.observations.revision().number
     model, manifest = home.registry.load(task.name, version, task.load)
-    errors = task.score(model, _history_since(home, task, manifest.trained_through), manifest.trained_through)
+    history = _history_since(home, task, since := manifest.trained_through)
+    errors, advice = task.score(model, history, since), task.track_advice and task.track_advice(model, history, since)
     forecasts, ratio = int(errors["forecasts"].sum()), gate.error_vs_baseline(errors)
     worse = forecasts >= gate.MIN_FORECASTS and (ratio or 0) > 1.01
-    record = TrackRecord(revision=revision, forecasts=forecasts, error_vs_baseline=ratio, worse_than_baseline=worse)
+    figures = {"forecasts": forecasts, "error_vs_baseline": ratio, "worse_than_baseline": worse, "advice": advice}
+    record = TrackRecord.model_validate(figures | {"revision": revision})
     home.registry.versions.record(task.name, version, record.model_dump())
 
 

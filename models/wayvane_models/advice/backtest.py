@@ -38,7 +38,7 @@ def backtest(
         waits = Waits.sample(history.quotes, day_number(cutoff), day_number(cutoff) + horizon, MAX_CHOICES)
         cases, name, waiting = waits.choices, model.adviser(method), np.zeros(len(waits.choices), bool)
         if name != BASELINE:
-            waiting = model.thresholds[name][caution].waits(model.method(name).outlook(cases).saving)
+            waiting = model.thresholds[name][caution].waits(model.method(name).outlook(cases))
         offered, cost = waits.episodes.offered, paid(waits, waiting)
         days = {"departure_date": departure_of(cases.keys), "as_of": day_of(cases.keys)}
         days["buy_by"] = days["as_of"] + cases.ahead

@@ -1,5 +1,6 @@
 """Past waits: a departure's quotes on the days up to a deadline, and what following a policy through them cost."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from wayvane_models.fares.data.cases import Cases
 from wayvane_models.fares.data.keys import Ints, Prices, day_of, lead_of, series_of
 from wayvane_models.fares.data.quotes import Quotes
+from wayvane_models.runtime.compiled import compiled
 
 MAX_WAIT = 60
 """More time to wait is never worse, so a longer wait is judged as this one."""
@@ -45,6 +47,12 @@ class Episodes(NamedTuple):
     def lowest_to_come(self) -> Prices:
         return np.fmin.accumulate(self.prices[:, ::-1], axis=1)[:, ::-1][self.rows, self.days + 1]
 
+    def cost_of_plans(self, discounts: Sequence[float], patience: Sequence[int]) -> Prices:
+        """For each choice, discount and number of days: what is paid by buying at that discount, or else by then."""
+        costs = np.empty((len(self.rows), len(discounts), len(patience)))
+        _follow_plans(self.prices, self.rows, self.days, np.array(discounts), np.array(patience), costs)
+        return costs
+
     def days_to_a_drop(self) -> Ints:
         """0 where no lower price comes."""
         days, offered = np.zeros(len(self.rows), np.int64), self.offered
@@ -73,6 +81,7 @@ class Waits:
         records = quotes.find(cells, within=0) * (day_of(cells) >= first)
         quoted = quotes.price[records] > 0
         used = quoted.any(1) & (quoted.sum(1).cumsum() <= most + MAX_WAIT)
+        used = np.flatnonzero(used)[deadlines[used].argsort()]
         deadlines, records, choice = deadlines[used], records[used], quoted[used]
         prices, rows = np.where(choice, quotes.price[records], np.nan), np.arange(len(records))
         last_seen = MAX_WAIT - choice[:, ::-1].argmax(1)
@@ -82,3 +91,15 @@ class Waits:
         rows, days = np.nonzero(choice[:, :-1])
         episodes = Episodes(prices / quotes.typical[series_of(deadlines), None], rows, days)
         return cls(episodes, Cases.of_records(quotes, records[rows, days], MAX_WAIT - days))
+
+
+@compiled
+def _follow_plans(prices: Prices, rows: Ints, days: Ints, discounts: Prices, patience: Ints, costs: Prices) -> None:
+    for choice in range(len(rows)):
+        path, start = prices[rows[choice]], days[choice]
+        for row, discount in enumerate(discounts):
+            day, target = start + 1, path[start] * (1 - discount)
+            for column, most in enumerate(patience):
+                while day < MAX_WAIT and not (path[day] <= target or (day >= start + most and path[day] > 0)):
+                    day += 1
+                costs[choice, row, column] = path[day]

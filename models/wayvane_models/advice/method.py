@@ -22,7 +22,12 @@ class Outlook(NamedTuple):
     days_to_look: Prices
     """Of lower prices, one in five comes sooner."""
     target: Prices
-    """The price, not a share, that is paid if there is a saving."""
+    """A price, not a share. For a traveller who will not ask again: buy at this or less, or else after `patience`."""
+    patience: Prices
+    """In days."""
+    steady: Prices
+    surging: Prices
+    """These two are 1 where the market is so, and nobody is told to wait."""
 
 
 class Method(method.Method):

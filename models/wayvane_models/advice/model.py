@@ -20,9 +20,21 @@ class Threshold:
     margin: float | None
     """The share of the price that waiting must be expected to save. None: always buy."""
     record: Record
+    kept: float = 1
+    """The share of the expected saving that those who waited in the backtest got."""
+    extra_risk: float = 0
+    """By how much they lost more often than expected."""
 
-    def waits(self, saving: Any) -> Any:
-        return saving > (np.inf if self.margin is None else self.margin)
+    def waits(self, outlook: Any) -> Any:
+        """Of an `Outlook` of many, or of one."""
+        return (outlook.saving > (np.inf if self.margin is None else self.margin)) & (outlook.surging == 0)
+
+    def stated(self, outlook: Any) -> tuple[Any, Any]:
+        """The saving and the chance of a loss, as the backtest has corrected them."""
+        is_saving = outlook.saving > 0
+        return outlook.saving * (
+            1 + is_saving * (self.kept - 1)
+        ), outlook.loss_probability + is_saving * self.extra_risk
 
 
 @dataclass(frozen=True)

@@ -7,25 +7,28 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 import polars as pl
 
-from wayvane_models.advice.episodes import MAX_WAIT
-from wayvane_models.advice.method import BASELINE, Outlook
-from wayvane_models.advice.model import Caution, Model, Threshold
+from wayvane_models.advice.decision import FIGURES, Traveller, decide
+from wayvane_models.advice.method import BASELINE
+from wayvane_models.advice.model import Caution, Model
+from wayvane_models.advice.reasons import explain
 from wayvane_models.core.frames import Frame, When, as_day, given_back
 from wayvane_models.errors import InputError, NotInHistory
 from wayvane_models.fares.current import Departures, current_of, sighting, staleness, suspicion
-from wayvane_models.fares.data.cases import Cases
 from wayvane_models.fares.data.history import FareHistory
 from wayvane_models.fares.data.keys import date_of, day_number, departure_of, key_of
 from wayvane_models.fares.data.quotes import FRESH_DAYS, last_days
 from wayvane_models.fares.data.selection import Search, Selection, select
 from wayvane_models.fares.predict import MAX_DEPARTURE, all_departures, described
 from wayvane_models.fares.standing import PRICE_LEVELS, standings
+from wayvane_models.wording import Language
 
 CHART_DAYS = 60
 ODD_RATIO = 2.2
 """A price so far outside the typical range gets a warning."""
-FIGURES = dict.fromkeys(("drop_probability", "expected_saving", "loss_probability", "expected_loss"), pl.Float64)
-COLUMNS = {"action": pl.String, "reason": pl.String, **FIGURES, "target_price": pl.Float64, "look_again": pl.Date}
+COLUMNS: dict[str, Any] = dict.fromkeys(("action", "reason", "reason_code"), pl.String) | dict.fromkeys(
+    FIGURES, pl.Float64
+)
+COLUMNS |= {"target_price": pl.Float64, "give_up_on": pl.Date, "look_again": pl.Date}
 COLUMNS |= {"price_level": pl.String, "percentile": pl.Int64, "method": pl.String}
 BLANK = dict.fromkeys([*COLUMNS, "typical_range", "track_record", "quoted_on", "quoted_at", "offer"])
 BLANK |= {"action": "buy", "implausible": False, "method": BASELINE}
@@ -42,16 +45,9 @@ class Query(NamedTuple):
     caution: Caution = "normal"
     flex_days: int = 0
     """Look for cheaper departures this many days to either side."""
-
-
-class Traveller(NamedTuple):
-    selection: Selection
-    as_of: int
-    departure: int
-    days_left: int
-    answer: dict[str, Any]
-    """It is filled in step by step."""
-    caution: Caution
+    language: Language = "en"
+    brief: bool = False
+    """Leaves out `price_history` and `cheaper_departures`."""
 
 
 def advise(
@@ -77,10 +73,10 @@ def advice_table(
         owner, keys, current = current_of(asked)
         rows = (current["price"] > 0) & (departure_of(keys) > today + 1)
         travellers = [
-            _traveller(asked[number].selection, today, departure, departure - 1, None, caution)
+            _traveller(asked[number].selection, today, departure, departure - 1, None, caution, "en")
             for number, departure in zip(owner[rows].tolist(), departure_of(keys[rows]).tolist(), strict=True)
         ]
-        _decide(model, travellers, method)
+        decide(model, travellers, method)
         answers = [each.answer | {"warnings": " ".join(each.answer["warnings"]) or None} for each in travellers]
         table = described(asked, owner[rows], keys[rows], current[rows])
         tables.append(table.hstack(pl.DataFrame(answers, COLUMNS | {"warnings": pl.String})))
@@ -97,13 +93,15 @@ def predict(
         try:
             as_of, departure, buy_by = _days(query)
             selection = select(query.search, history, as_of)
-            travellers.append(_traveller(selection, as_of, departure, buy_by, query.price, query.caution))
-            answers.append(_with_context(travellers[-1], query.flex_days))
+            travellers.append(
+                _traveller(selection, as_of, departure, buy_by, query.price, query.caution, query.language)
+            )
+            answers.append(travellers[-1].answer if query.brief else _with_context(travellers[-1], query.flex_days))
         except NotInHistory as error:
             answers.append(_without_history(query, error))
         except InputError as error:
             answers.append(error)
-    _decide(model, travellers, method)
+    decide(model, travellers, method)
     return answers
 
 
@@ -118,14 +116,20 @@ def _days(query: Query) -> tuple[int, int, int]:
 
 def _without_history(query: Query, error: NotInHistory) -> dict[str, Any] | InputError:
     if query.price is None:
-        return NotInHistory(f"{error} With a `price`, you get cautious advice all the same.")
-    reason = "Buy now to be safe: there is no history for these fares, so nothing shows that waiting would pay."
-    known = {"price": query.price, "currency": query.search.currency, "reason": reason}
-    return BLANK | known | {"price_history": [], "cheaper_departures": [], "warnings": [str(error)]}
+        return NotInHistory(f"{error} With a `price`, you get cautious advice all the same.", **error.details)
+    answer = BLANK | {"price": query.price, "currency": query.search.currency, "buy_by": date_of(_days(query)[2])}
+    explain(answer, "no_history", query.language)
+    return answer | {"price_history": [], "cheaper_departures": [], "warnings": [str(error)]}
 
 
 def _traveller(
-    selection: Selection, as_of: int, departure: int, buy_by: int, price: float | None, caution: Caution
+    selection: Selection,
+    as_of: int,
+    departure: int,
+    buy_by: int,
+    price: float | None,
+    caution: Caution,
+    language: Language,
 ) -> Traveller:
     """With all of the answer that needs no model."""
     current = Departures(selection, as_of, range(departure, departure + 1)).current().item()
@@ -133,7 +137,7 @@ def _traveller(
     if price is None and not stored > 0:
         state = "is gone" if has_news else f"has no quote in the last {FRESH_DAYS} days"
         raise NotInHistory(f"The departure on {date_of(departure)} {state}.", gone=has_news)
-    answer = BLANK | {"price": price or stored, "currency": selection.currency}
+    answer = BLANK | {"price": price or stored, "currency": selection.currency, "buy_by": date_of(buy_by)}
     warnings = [*selection.warnings, *staleness(quoted_on if stored > 0 else selection.last_quoted, as_of)]
     if price in (None, stored):
         answer |= sighting(selection, current)
@@ -144,11 +148,11 @@ def _traveller(
         answer.update(price_level=PRICE_LEVELS[level], typical_range=(low, high), percentile=percentile)
         if not low / ODD_RATIO < (price or stored) < high * ODD_RATIO:
             warnings.append(f"The price is far from the usual ones. Check it, and that it is in {selection.currency}.")
-    return Traveller(selection, as_of, departure, buy_by - as_of, answer | {"warnings": warnings}, caution)
+    return Traveller(selection, as_of, departure, buy_by - as_of, answer | {"warnings": warnings}, caution, language)
 
 
 def _with_context(traveller: Traveller, flex_days: int) -> dict[str, Any]:
-    (selection, as_of, departure, _, answer, _), quotes = traveller, traveller.selection.quotes
+    (selection, as_of, departure, _, answer, *_), quotes = traveller, traveller.selection.quotes
     start, end = last_days(quotes.index, key := key_of(selection.series, departure, as_of), CHART_DAYS)
     seen = zip((quotes.keys[start:end] - (key - as_of)).tolist(), quotes.price[start:end].tolist(), strict=True)
     answer["price_history"] = [{"date": date_of(day), "price": price} for day, price in seen if price > 0]
@@ -158,7 +162,7 @@ def _with_context(traveller: Traveller, flex_days: int) -> dict[str, Any]:
 
 def _cheaper_departures(traveller: Traveller, flex_days: int) -> list[dict[str, Any]]:
     """An implausible price is no saving, and an old one is offered with a warning."""
-    selection, as_of, departure, _, answer, _ = traveller
+    selection, as_of, departure, _, answer, *_ = traveller
     days = range(max(departure - flex_days, as_of), departure + flex_days + 1)
     others = [
         pair
@@ -174,58 +178,3 @@ def _cheaper_departures(traveller: Traveller, flex_days: int) -> list[dict[str, 
         | sighting(selection, current)
         for price, day, current in cheaper
     ]
-
-
-def _decide(model: Model, travellers: Sequence[Traveller], method: str | None) -> None:
-    name, undecided = model.adviser(method), []
-    for each in travellers:
-        if not each.days_left:
-            each.answer.update(dict.fromkeys(FIGURES, 0), reason="Buy now: today is the last day on which you can.")
-        elif method == BASELINE:
-            each.answer["reason"] = "Buy now: that is what the method asked for always says."
-        elif name == BASELINE or not each.answer["price_level"] or each.as_of - each.selection.last_quoted > FRESH_DAYS:
-            each.answer["reason"] = (
-                "Buy now to be safe: there is too little recent history to show that waiting would pay."
-            )
-        else:
-            undecided.append(each)
-    if not undecided:
-        return
-    keys = np.array([key_of(each.selection.series, each.departure, each.as_of) for each in undecided])
-    prices = np.array([each.answer["price"] for each in undecided], float)
-    days, sources = (
-        np.array([min(each.days_left, MAX_WAIT) for each in undecided]),
-        [e.selection.quotes for e in undecided],
-    )
-    outlooks = model.method(name).outlook(Cases(sources, np.arange(len(keys)), keys, prices, 0 * keys, days))
-    for each, outlook in zip(undecided, np.transpose(outlooks).tolist(), strict=True):
-        threshold = model.thresholds[name][each.caution]
-        each.answer.update(_advice(each, Outlook(*outlook), threshold), track_record=threshold.record)
-        if threshold.margin is not None:
-            each.answer["method"] = name
-            each.answer["warnings"] += model.choice.warnings(name)
-
-
-def _advice(traveller: Traveller, outlook: Any, threshold: Threshold) -> dict[str, Any]:
-    price, currency = traveller.answer["price"], traveller.answer["currency"]
-    saving, loss = round(outlook.saving * price, 2), round(outlook.loss * price, 2)
-    # No future price is certain.
-    drop, risk = (min(max(round(p, 2), 0.01), 0.99) for p in (outlook.drop_probability, outlook.loss_probability))
-    advice: dict[str, Any] = dict(zip(FIGURES, (drop, saving, risk, loss), strict=True))
-    risked = f"a {risk:.0%} chance of paying about {_amount(loss)} more"
-    if threshold.margin is None:
-        advice["reason"] = "Buy now: in the backtest, waiting did not pay reliably enough for fares like these."
-    elif saving <= 0:
-        advice["reason"] = f"Buy now: waiting is expected to cost {_amount(-saving)} {currency}, with {risked}."
-    elif not threshold.waits(outlook.saving):
-        advice["reason"] = f"Buy now: waiting is expected to save only {_amount(saving)} {currency}, with {risked}."
-    else:
-        look_again = date_of(traveller.as_of + min(max(int(outlook.days_to_look), 1), traveller.days_left))
-        reason = f"Wait: a lower price has a {drop:.0%} chance, and waiting should save {_amount(saving)} {currency}"
-        advice.update(action="wait", target_price=round(outlook.target, 2), look_again=look_again)
-        advice["reason"] = f"{reason}, with {risked}."
-    return advice
-
-
-def _amount(amount: float) -> str:
-    return f"{abs(amount):,.0f}" if amount >= 10 else f"{abs(amount):.2f}"

@@ -1,5 +1,7 @@
 """What following advice saved. Every choice in a backtest is a traveller who arrives on that day."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -22,6 +24,17 @@ class Record(TypedDict):
     mean_saving: float
     paid_more: float
     paid_more_by: float
+
+
+class Results(TypedDict):
+    """Of the travellers who were told to wait: what happened, beside what they were told. Savings are shares."""
+
+    travellers: int
+    waited: int
+    saving: float
+    stated_saving: float
+    paid_more: float
+    stated_paid_more: float
 
 
 def paid(waits: Waits, waiting: NDArray[np.bool_]) -> Prices:
@@ -51,6 +64,19 @@ def record_of(waits: Waits, waiting: NDArray[np.bool_]) -> Record:
         mean_saving=round(float(saved / offered.sum()), 4),
         paid_more=round(float(more.mean()), 4),
         paid_more_by=round(float((cost / offered - 1)[more].mean()), 4) if more.any() else 0,
+    )
+
+
+def results_of(waits: Waits, waiting: NDArray[np.bool_], saving: NDArray[Any], risk: NDArray[Any]) -> Results:
+    offered, cost = waits.episodes.offered[waiting], paid(waits, waiting)[waiting]
+    total, count = offered.sum() or 1, len(offered) or 1
+    return Results(
+        travellers=len(waiting),
+        waited=len(offered),
+        saving=round(float((offered - cost).sum() / total), 4),
+        stated_saving=round(float(saving[waiting] @ offered / total), 4),
+        paid_more=round(float((cost > offered).sum() / count), 4),
+        stated_paid_more=round(float(risk[waiting].sum() / count), 4),
     )
 
 

@@ -9,6 +9,7 @@ from wayvane_models.advice import report
 from wayvane_models.advice.episodes import Waits
 from wayvane_models.advice.method import BASELINE, Method, Outlook
 from wayvane_models.advice.model import Caution, Model, Threshold
+from wayvane_models.advice.report import Results
 from wayvane_models.core import driver
 from wayvane_models.core.report import as_details
 from wayvane_models.core.selection import Choice, beside_baseline, is_significant, joined_losses
@@ -17,9 +18,10 @@ from wayvane_models.fares.data.history import FareHistory
 from wayvane_models.fares.data.keys import date_of, day_number, departure_of
 from wayvane_models.training import Options, Table, Trained
 
-MARGINS = np.array([0.02, 0.03, 0.045, 0.06, 0.08, 0.11, 0.15])
+MARGINS = np.array([0.01, 0.02, 0.03, 0.045, 0.06, 0.08, 0.11, 0.15])
 MAX_PAYING_MORE: dict[Caution, float] = {"normal": 0.07, "high": 0.02}
 MAX_CHOICES, MIN_FITTED, MIN_TESTED = 150_000, 2000, 500
+FEW_DATES, KEPT_RANGE = 10, (0.3, 1.3)
 TESTED_SHARE, MAX_TESTED_DAYS = 0.3, 45
 
 
@@ -36,11 +38,24 @@ def compare(history: FareHistory, options: Options | None = None) -> list[Table]
 
 def score(model: Model, history: FareHistory, since: datetime) -> pl.DataFrame:
     """The model's `ERRORS` for travellers from a day on, at normal caution."""
-    waits = Waits.sample(history.quotes, day_number(since.date()), max(history.days, default=0), MAX_CHOICES)
+    waits = _waits_since(history, since)
     waiting = {BASELINE: np.zeros(len(waits.choices), bool)}
     if (name := model.choice.method) != BASELINE:
-        waiting[name] = model.thresholds[name]["normal"].waits(model.method().outlook(waits.choices).saving)
+        waiting[name] = model.thresholds[name]["normal"].waits(model.method().outlook(waits.choices))
     return beside_baseline(joined_losses(report.losses_of(waits, *each) for each in waiting.items()), model.choice)
+
+
+def track(model: Model, history: FareHistory, since: datetime) -> Results:
+    """What following the advice from a day on has saved and lost, beside what it said it would."""
+    waits, name = _waits_since(history, since), model.choice.method
+    if name == BASELINE:
+        return report.results_of(waits, nobody := np.zeros(len(waits.choices), bool), nobody, nobody)
+    outlook, threshold = model.method().outlook(waits.choices), model.thresholds[name]["normal"]
+    return report.results_of(waits, threshold.waits(outlook), *threshold.stated(outlook))
+
+
+def _waits_since(history: FareHistory, since: datetime) -> Waits:
+    return Waits.sample(history.quotes, day_number(since.date()), max(history.days, default=0), MAX_CHOICES)
 
 
 class Trainer:
@@ -70,7 +85,7 @@ class Trainer:
         fitted = self._fitted(self.past, "Backtesting")
         self.outlooks = {name: method.outlook(self.tested.choices) for name, method in fitted.items()}
         self.thresholds = {name: _thresholds(self.tested, outlook) for name, outlook in self.outlooks.items()}
-        waiting = {name: self.thresholds[name]["normal"].waits(each.saving) for name, each in self.outlooks.items()}
+        waiting = {name: self.thresholds[name]["normal"].waits(each) for name, each in self.outlooks.items()}
         waiting[BASELINE] = np.zeros(len(self.tested.choices), bool)
         return joined_losses(report.losses_of(self.tested, *each) for each in waiting.items())
 
@@ -107,16 +122,29 @@ class Trainer:
 
 def _thresholds(tested: Waits, outlook: Outlook) -> dict[Caution, Threshold]:
     cautious = {caution: _threshold(tested, outlook, most) for caution, most in MAX_PAYING_MORE.items()}
-    return {"low": Threshold(0, report.record_of(tested, outlook.saving > 0)), **cautious}
+    return {"low": _at_margin(tested, outlook, 0), **cautious}
 
 
 def _threshold(tested: Waits, outlook: Outlook, max_paying_more: float) -> Threshold:
-    """Of the margins at which waiting paid and few paid more, the best if losses count double."""
-    best, worth = Threshold(None, report.record_of(tested, np.zeros(len(tested.choices), bool))), 0.0
+    """Of the margins at which waiting paid and few paid more, the best if losses count half as much again."""
+    best, worth = _at_margin(tested, outlook, None), 0.0
     for margin in MARGINS.tolist():
-        waiting = outlook.saving > margin
-        record, gains = report.record_of(tested, waiting), tested.episodes.offered - report.paid(tested, waiting)
-        paid = record["paid_more"] <= max_paying_more and is_significant(gains, departure_of(tested.choices.keys))
-        if paid and (felt := gains.sum() + gains[gains < 0].sum()) > worth:
-            best, worth = Threshold(margin, record), felt
+        threshold = _at_margin(tested, outlook, margin)
+        gains = tested.episodes.offered - report.paid(tested, threshold.waits(outlook))
+        is_safe = threshold.record["paid_more"] <= max_paying_more
+        paid = is_safe and is_significant(gains, departure_of(tested.choices.keys))
+        if paid and (felt := gains.sum() + gains[gains < 0].sum() / 2) > worth:
+            best, worth = threshold, felt
     return best
+
+
+def _at_margin(tested: Waits, outlook: Outlook, margin: float | None) -> Threshold:
+    """A correction from few departure dates is trusted only in part."""
+    waiting = (outlook.saving > (np.inf if margin is None else margin)) & (outlook.surging == 0)
+    if not waiting.any():
+        return Threshold(margin, report.record_of(tested, waiting))
+    found = report.results_of(tested, waiting, outlook.saving, outlook.loss_probability)
+    trust = (dates := len(np.unique(departure_of(tested.choices.keys[waiting])))) / (dates + FEW_DATES)
+    kept = np.clip(found["saving"] / max(found["stated_saving"], 1e-4), *KEPT_RANGE)
+    extra_risk = found["paid_more"] - found["stated_paid_more"]
+    return Threshold(margin, report.record_of(tested, waiting), float(1 + trust * (kept - 1)), trust * extra_risk)

@@ -4,6 +4,7 @@ from wayvane_models.fares.backtest import backtest
 from wayvane_models.fares.calendar import MAX_CELLS, calendar
 from wayvane_models.fares.data.cases import HORIZON
 from wayvane_models.fares.data.history import LOOKBACK, FareHistory
+from wayvane_models.fares.data.places import possible_places, quotes_between
 from wayvane_models.fares.data.selection import Search
 from wayvane_models.fares.method import Method
 from wayvane_models.fares.model import Model
@@ -34,7 +35,9 @@ __all__ = [
     "compare",
     "forecast",
     "plot",
+    "possible_places",
     "predict",
+    "quotes_between",
     "score",
     "simulate_fares",
     "train",

@@ -15,21 +15,23 @@ LEADS, AHEADS = np.array([7, NEAR_LEAD]), np.array([1, 3, 7])
 GROUPS = (len(LEADS) + 1) * (len(AHEADS) + 1)
 SCALES = np.concatenate([np.arange(0, 1.5, 0.05), np.geomspace(1.5, 8, 18)])
 TAIL = 0.1
+GUESS = np.repeat([[1.5, 3.5], [2, 2], [1.7, 1.5]], len(AHEADS) + 1, axis=0)
+"""Until there are cases to fit on: about what two real markets need. Fares rise most in the last week."""
 MIN_CASES, MAX_CASES = 200, 60_000
 
 
 @dataclass(frozen=True)
 class Bands:
-    scales: NDArray[np.float64] = field(default_factory=lambda: np.ones((GROUPS, 2)))
+    scales: NDArray[np.float64] = field(default_factory=GUESS.copy)
     """For each group, the factors of the band's lower and upper half."""
 
     @property
     def is_fitted(self) -> bool:
-        return bool((self.scales != 1).any())
+        return bool((self.scales != GUESS).any() and (self.scales != 1).any())  # format 1 guessed 1
 
     @classmethod
     def fit(cls, method: Method, unseen: Cases) -> Self:
-        """A group with too few cases takes the factors of all together; if those are too few, the band stays."""
+        """A group with too few cases takes the factors of all together; if those are too few, they are guessed."""
         misses, counts = np.zeros((len(SCALES), GROUPS, 2)), np.zeros(GROUPS)
         for cases in unseen.at_most(MAX_CASES).parts():
             raw, actual, group = method.predict(cases), cases.outcomes(), _group(cases)

@@ -24,7 +24,7 @@ class RawQuantiles(NamedTuple):
     @classmethod
     def around(cls, cases: Cases, middle: NDArray[np.floating]) -> Self:
         """For a method that gives only a middle."""
-        return cls((middle[:, None] + np.sqrt(cases.ahead + cases.ages)[:, None] * DAILY_BAND).astype(np.float32))
+        return cls((middle[:, None] + np.sqrt(cases.ahead)[:, None] * DAILY_BAND).astype(np.float32))
 
 
 class Method(method.Method):
@@ -41,3 +41,7 @@ class Method(method.Method):
 
     @abstractmethod
     def predict(self, cases: Cases) -> RawQuantiles: ...
+
+    def members(self) -> dict[str, Self]:
+        """Its parts that can forecast alone, which a report shows beside it."""
+        return {}

@@ -36,7 +36,7 @@ class Model(Fitted, Saveable):
 
     def forecast(self, cases: Cases, name: str | None = None) -> Prices:
         """A row of p10, p50 and p90 for each case."""
-        method, cases = self.method(name), cases.from_quote_day()
+        method = self.method(name)
         bands = self.bands.get(method.name) or Bands()
         if not method.scope or (covered := method.covers(cases)).all():
             return bands.forecast(method, cases)

@@ -78,7 +78,7 @@ def forecast_tables(
     name = model.method(method).name
     for asked in all_departures(history, as_of, search):
         found = forecasts_of(model, asked, [_checked(horizon_days)] * len(asked), name)
-        rows, days = spread(found.counts)[0], pl.Series(found.cases.ahead + day_number(as_of)).cast(pl.Date)
+        rows, days = spread(found.counts)[0], pl.Series(day_of(found.cases.keys) + found.cases.ahead).cast(pl.Date)
         table = described(asked, found.owner[rows], found.keys[rows], found.current[rows])
         table = table.with_columns(date=days, **dict(zip(("p10", "p50", "p90"), found.prices.T, strict=True)))
         yield table.with_columns(remarks(name, model.warnings(name))), found.cases
@@ -122,8 +122,8 @@ def forecasts_of(model: Model, asked: Sequence[Departures], horizons: Sequence[i
     owner, keys, current = current_of(asked)
     counts = np.minimum(lead_of(keys), np.array(horizons, np.int64)[owner]) * (current["price"] > 0)
     start, step = spread(counts)
-    sources, ages = [each.selection.quotes for each in asked], day_of(keys) - current["day"]
-    cases = Cases(sources, owner[start], keys[start], current["price"][start], ages[start], step + 1)
+    sources, ages = [each.selection.quotes for each in asked], (day_of(keys) - current["day"])[start]
+    cases = Cases(sources, owner[start], keys[start] - ages, current["price"][start], ages, ages + step + 1)
     return Forecasts(owner, keys, current, counts, cases, model.forecast(cases, method))
 
 
@@ -168,7 +168,7 @@ def _answers(model: Model, asked: list[Departures], horizons: list[int], name: s
     low, middle, high = found.prices.T.tolist()
     dates = list(map(date_of, (day_of(found.cases.keys) + found.cases.ahead).tolist()))
     days = [{"date": d, "p10": a, "p50": b, "p90": c} for d, a, b, c in zip(dates, low, middle, high, strict=True)]
-    uncovered = set(found.cases.source[~method.covers(found.cases.from_quote_day())].tolist()) if method.scope else ()
+    uncovered = set(found.cases.source[~method.covers(found.cases)].tolist()) if method.scope else ()
     rows = zip(found.current.tolist(), found.counts.tolist(), found.counts.cumsum().tolist(), strict=True)
     for number, (selection, as_of, days_asked) in enumerate(asked):
         departures: list[dict[str, Any]] = []

@@ -85,9 +85,13 @@ class Trainer:
             return []
         tested = f"{len(self.tested):,} forecasts from {date_of(self.split)} on"
         title = f"Fares: error relative to unchanged, by lead, in {tested}"
-        soon = self.tested.lead <= WEEK
-        by_day = by_day_ahead(self.tested[soon], {name: prices[soon, 1] for name, prices in self.forecasts.items()})
-        return [beside_unchanged(title, self.tested, self.forecasts), *as_details(by_day)]
+        soon, shown = self.tested.lead <= WEEK, dict(self.forecasts)
+        for name, method in self.tried.methods.items():
+            for part, member in method.members().items():
+                alone = replace(self.tried, methods=self.tried.methods | {name: member})
+                shown[f"{name}: {part} alone"] = alone.forecast(self.tested, name)
+        by_day = by_day_ahead(self.tested[soon], {name: prices[soon, 1] for name, prices in shown.items()})
+        return [beside_unchanged(title, self.tested, shown), *as_details(by_day)]
 
     def _can_test(self, method: type[Method]) -> bool:
         fitted, tested = (method.covers(cases).sum() for cases in (self.past, self.tested))

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from wayvane.tasks.fares import advice, calendar, models, predict
+from wayvane.tasks.fares import advice, calendar, models, predict, review
 from wayvane.tasks.task import Task
 from wayvane_models import fares
 
@@ -15,7 +15,9 @@ TASK = Task(
     backtest=models.compare,
     load=models.FareModels.load,
     score=lambda model, history, since: fares.score(model.forecasts, history, since),
-    endpoints=(predict.ENDPOINT, advice.ENDPOINT, calendar.ENDPOINT),
+    score_advice=models.score_advice,
+    track_advice=models.track_advice,
+    endpoints=(predict.ENDPOINT, advice.ENDPOINT, calendar.ENDPOINT, review.ENDPOINT),
     demo=lambda today: {"fares": fares.simulate_fares(today)},
     update=lambda history, parts: history.updated(parts["fares"]),
     warm_up=models.warm_up,

@@ -12,12 +12,13 @@ from wayvane.tasks.replies import by_method
 from wayvane.tasks.task import Endpoint, Reply
 from wayvane_models import advice
 
-NESTED = ("typical_range", "price_history", "cheaper_departures", "track_record", "warnings", "model")
+NESTED = ("typical_range", "price_history", "cheaper_departures", "track_record", "reason_values", "warnings", "model")
 
 
 def respond(questions: Sequence[AdviceRequest], context: FareContext) -> list[Reply]:
     def query(q: AdviceRequest) -> advice.Query:
-        return advice.Query(q.search(), q.day(context.now), q.departure_date, q.buy_by, q.price, q.caution, q.flex_days)
+        days = q.day(context.now), q.departure_date, q.buy_by
+        return advice.Query(q.search(), *days, q.price, q.caution, q.flex_days, q.language or "en")
 
     predict = partial(advice.predict, models_of(context).advice, context.history)
     return by_method(questions, context, predict, query, NoHistory)

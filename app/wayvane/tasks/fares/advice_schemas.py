@@ -5,15 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from wayvane.tasks.fares.schemas import FareQuestion, Sighting
-from wayvane.tasks.schemas import Answer, Day
-from wayvane_models.advice import Caution, Record
+from wayvane.tasks.fares.schemas import FareQuestion, Price, Sighting
+from wayvane.tasks.schemas import Answer, Day, Worded
+from wayvane_models.advice import REASONS, Caution, Record
 
 
-class AdviceRequest(FareQuestion):
+class AdviceRequest(FareQuestion, Worded):
     departure_date: Day
     buy_by: Day | None = Field(None, description="The last day on which to buy. Default: the day before departure.")
-    price: float | None = Field(None, ge=0.01, le=1e12, description="The quote at hand. Default: the latest stored.")
+    price: Price | None = Field(None, description="The quote at hand. Default: the latest stored.")
     caution: Caution = Field("normal", description="`low` waits for any expected saving; `high` only for a safe one.")
     flex_days: int = Field(0, ge=0, le=30, description="Look for cheaper departures this many days to either side.")
 
@@ -37,13 +37,17 @@ class AdviceAnswer(Sighting, Answer):
 
     action: Literal["buy", "wait"]
     reason: str
+    reason_code: str = Field(description=f"One of: {', '.join(REASONS)}.")
+    reason_values: dict[str, float | date] = Field(description="The figures in `reason`, by their fields' names.")
+    buy_by: date
     price: float
     currency: str | None
     drop_probability: float | None = Field(description="That a lower price is offered by `buy_by`.")
     expected_saving: float | None = Field(description="Negative if waiting is expected to cost.")
     loss_probability: float | None = Field(description="That more is paid in the end, or the flight is gone.")
     expected_loss: float | None = Field(description="How much more, if so.")
-    target_price: float | None = Field(description="With `wait`: the price at which to buy.")
+    target_price: float | None = Field(description="With `wait`: buy at this price or less, or else on `give_up_on`.")
+    give_up_on: date | None
     look_again: date | None = Field(description="With `wait`: the latest day to ask again.")
     price_level: Literal["low", "typical", "high"] | None
     typical_range: tuple[float, float] | None = Field(

@@ -1,9 +1,11 @@
 """One artifact holds the forecasts' model and the advice's, which are trained together."""
 
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import Self
+
+import polars as pl
 
 from wayvane.tasks.task import Context
 from wayvane_models import advice, fares
@@ -40,11 +42,19 @@ def train(history: fares.History, options: Options) -> Trained[FareModels]:
         first.report + second.report,
         first.notes + second.notes,
     )
-    return Trained(models, first.method, first.through, first.errors, report, notes)
+    return Trained(models, first.method, first.through, first.errors, report, notes, second.errors)
 
 
 def compare(history: fares.History, options: Options) -> list[Table]:
     return fares.compare(history, options) + advice.compare(history, replace(options, methods=()))
+
+
+def score_advice(models: FareModels, history: fares.History, since: datetime) -> pl.DataFrame:
+    return advice.score(models.advice, history, since)
+
+
+def track_advice(models: FareModels, history: fares.History, since: datetime) -> advice.Results:
+    return advice.track(models.advice, history, since)
 
 
 def warm_up(models: FareModels | None, history: fares.History) -> None:

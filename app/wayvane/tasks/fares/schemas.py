@@ -14,8 +14,10 @@ from wayvane_models.names import ECONOMY
 
 Places = Name | Annotated[list[Name], Field(min_length=1, max_length=10)]
 Nights = Annotated[int, Field(ge=0, le=999)]
+Price = Annotated[float, Field(ge=0.01, le=1e12)]
 DECISIVE = "stops nonstop adults passengers pax travellers travelers children trip_type round_trip 人数 经停"
-AS_OF = "booking_date booked_on date_booked purchase_date query_date search_date quote_date 预订日期 订票日期 查询日期"
+BOOKED_ON = "booking_date booked_on date_booked purchase_date 预订日期 订票日期"
+AS_OF = f"{BOOKED_ON} query_date search_date quote_date 查询日期"
 
 
 class Search(Question):

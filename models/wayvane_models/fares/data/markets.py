@@ -69,7 +69,8 @@ class MarketQuotes(Quotes):
             if (last := level.max()) >= first:
                 parts.append(lowest_fares(*own, level, first))
                 first = last + 1
-        super().__init__(parts, np.full(len(groups.labels), groups.market[0]), groups.labels)
+        is_offer = np.arange(len(groups.labels)) < len(catalogue.numbers)
+        super().__init__(parts, np.full(len(is_offer), groups.market[0]), groups.labels, is_offer)
         self.catalogue, self._own = catalogue, len(own[0])
         self._last_quoted: tuple[int, list[int]] = NEVER, []
 
@@ -88,7 +89,8 @@ def pooled(offers: Sequence[tuple[Quotes, int]]) -> Quotes:
     records, last = np.concatenate([records for _, records in own], dtype=RECORD), len(offers)
     labels = [quotes.labels[series] for quotes, series in offers]
     lowest = lowest_fares(keys, records, np.full(last, last), last)
-    return Quotes([(keys, records), lowest], np.full(last + 1, last), [*labels, Offer(labels[0].market)])
+    labels.append(Offer(labels[0].market))
+    return Quotes([(keys, records), lowest], np.full(last + 1, last), labels, np.arange(last + 1) < last)
 
 
 def _with_sold_out_offers(quotes: Records, covered: Sequence[tuple[int, int]]) -> Records:

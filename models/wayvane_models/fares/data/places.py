@@ -1,7 +1,7 @@
 """The stored places that a name in a request stands for."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, product
 
 from wayvane_models.fares.data.history import FareHistory
 from wayvane_models.names import airports_of, code_of, folded
@@ -25,3 +25,20 @@ def destinations_from(origins: Sequence[str], history: FareHistory) -> list[str]
 def _has_fares(place: str, history: FareHistory, as_of: int) -> bool:
     routes = chain(history.by_origin.get(place, {}).values(), (to.get(place, ()) for to in history.by_origin.values()))
     return any(history.on_sale([market], as_of) for markets in routes for market in markets)
+
+
+def possible_places(places: str | Sequence[str]) -> set[str]:
+    """All that a request's place may stand for, whatever is stored."""
+    names = {places} if isinstance(places, str) else set(places)
+    names |= {code_of(name) or name.upper() for name in names}
+    return names.union(*(airports_of(name) or () for name in names))
+
+
+def quotes_between(history: FareHistory, origin: str | Sequence[str], destination: str | Sequence[str]) -> list[object]:
+    """Equal for two histories only if they have the same quotes between these places."""
+    starts, ends = (
+        sorted(filter(None, map(history.spellings.get, map(folded, possible_places(each)))))
+        for each in (origin, destination)
+    )
+    routes = (history.by_origin.get(start, {}).get(end, ()) for start, end in product(starts, ends))
+    return [history.partitions.get(market) for markets in routes for market in markets]

@@ -48,8 +48,11 @@ class Index(NamedTuple):
 
 
 class Quotes:
-    def __init__(self, parts: Sequence[tuple[Ints, Records]], route: Ints, labels: Sequence[Offer]) -> None:
-        """Of parts whose keys rise throughout."""
+    def __init__(
+        self, parts: Sequence[tuple[Ints, Records]], route: Ints, labels: Sequence[Offer], is_offer: NDArray[np.bool_]
+    ) -> None:
+        """Of parts whose keys rise throughout. A series is one offer's, or else the lowest fare of several."""
+        self.is_offer, self.pools = is_offer, dict[tuple[int, int], Any]()
         self.keys = keys = np.concatenate([NO_KEY, *(part[0] for part in parts)])
         self.records = records = np.concatenate([NO_RECORD, *(part[1] for part in parts)], dtype=RECORD)
         self.price: Prices = records["price"]
@@ -65,7 +68,8 @@ class Quotes:
         pairs = list(zip(markets, firsts, strict=False))
         parts = [(each.keys[1:] + first * NEXT_SERIES, each.records[1:]) for each, first in pairs]
         route = np.concatenate([np.zeros(0, np.int64), *(each.index.route + first for each, first in pairs)])
-        return cls(parts, route, [label for each in markets for label in each.labels])
+        is_offer = np.concatenate([np.zeros(0, bool), *(each.is_offer for each in markets)])
+        return cls(parts, route, [label for each in markets for label in each.labels], is_offer)
 
     def of_series(self, series: int) -> tuple[Ints, Records]:
         """Its records, with keys as those of series 0."""

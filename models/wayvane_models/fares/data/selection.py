@@ -37,6 +37,8 @@ class Search(NamedTuple):
     bags: int | None = None
     """At least so many."""
     seller: str | None = None
+    exact: bool = False
+    """Whether a flight that has not been quoted is refused. Otherwise it gets its route's fares, with a warning."""
 
 
 class Selection(NamedTuple):
@@ -56,7 +58,6 @@ class Selection(NamedTuple):
 
 
 def select(search: Search, history: FareHistory, as_of: int) -> Selection:
-    """A flight that has not been quoted gets its route's fares, with a warning."""
     ends = airports(search.origin, history, as_of), airports(search.destination, history, as_of)
     on_route, warnings = _on_route(search, history, as_of, ends), tuple[str, ...]()
     prefix, number = (
@@ -66,7 +67,7 @@ def select(search: Search, history: FareHistory, as_of: int) -> Selection:
     try:
         found = _of_flight(on_route, search.airline, prefix, flight, ends)
     except NotInHistory as refusal:
-        if not flight:
+        if search.exact or not flight:
             raise
         found, number, warnings = on_route, None, (f"The answer is about the route's lowest fare. {refusal}",)
     if search.currency:

@@ -13,10 +13,10 @@ from wayvane_models.core.features import Features, Names
 from wayvane_models.fares.data.cases import Cases
 from wayvane_models.fares.data.keys import Floats, Ints, Prices
 from wayvane_models.fares.data.quotes import Index, Records
-from wayvane_models.fares.features import analogues, position, waiting
+from wayvane_models.fares.features import analogues, pooled, position, waiting
 from wayvane_models.runtime.compiled import compiled
 
-OF_FORECASTS: Names = (*position.NAMES.split(), *analogues.NAMES.split())
+OF_FORECASTS: Names = (*position.NAMES.split(), *analogues.NAMES.split(), *pooled.NAMES.split())
 OF_ADVICE: Names = (*OF_FORECASTS, *waiting.NAMES.split())
 ROW = np.dtype([(name, np.float32) for name in OF_ADVICE])
 LEVELS = len(position.OFFSETS) + 1
@@ -36,8 +36,9 @@ def features_of(cases: Cases, is_advice: bool = False) -> Described:
     """For advice, `ahead` is the number of days that the traveller can wait."""
     matrix, levels = np.zeros((len(cases), len(OF_ADVICE)), np.float32), np.empty((len(cases), LEVELS))
     rows, work = matrix.view(ROW).reshape(-1), np.empty(WORK, np.float32)
-    for quotes, start, end in cases.runs():
-        _describe(quotes.index, cases.keys, cases.prices, cases.ahead, start, end, is_advice, rows, levels, work)
+    for quotes, series, day, start, end in cases.runs_by_day():
+        index, pool = quotes.index, pooled.pool_of(quotes, series, day)
+        _describe(index, pool, cases.keys, cases.prices, cases.ahead, start, end, is_advice, rows, levels, work)
     return Described(Features(OF_ADVICE, matrix), levels)
 
 
@@ -48,6 +49,7 @@ def matrix_of(cases: Cases, names: Names, is_advice: bool = False) -> Floats:
 @compiled
 def _describe(
     index: Index,
+    pool: pooled.Pool,
     keys: Ints,
     prices: Prices,
     ahead: Ints,
@@ -70,5 +72,6 @@ def _describe(
         analogues.describe(
             index, key, now, min(ahead[case], ADVICE_AHEAD) if is_advice else ahead[case], rows[case], work
         )
+        pooled.describe(pool, key, now, ahead[case], rows[case])
         if is_advice:
             waiting.describe(index, key, now, ahead[case], rows[case], work)

@@ -34,7 +34,7 @@ NAMES = """
     week_before two_before day_before day_after two_after week_after beside_low beside_median beside_high
     beside_mean beside_day_move beside_week_move beside_day_volatility beside_week_volatility beside_differs
     nearest_mean nearest_day_move nearest_week_move
-    route_gap route_day_move route_three_day_move route_flights route_flights_change own_flights
+    route_gap route_day_move route_three_day_move route_flights route_flights_change own_flights hour
     same_lead_low same_lead_median same_lead_high same_weekday_mean later_low later_median
     level_above level_below level_rank level_differs
 """
@@ -119,6 +119,7 @@ def _route(index: Index, key: int, row: Any) -> None:
     row.route_day_move = np.nan if abs(daily) > GLITCH else daily
     row.route_three_day_move = np.nan if abs(longer) > GLITCH else longer
     row.route_flights, row.own_flights = math.log1p(today.flights), math.log1p(own.flights)
+    row.hour = own.hour if own.hour >= 0 else np.nan
     change = math.log1p(today.flights) - math.log1p(records[yesterday].flights)
     row.route_flights_change = change if yesterday else np.nan
 

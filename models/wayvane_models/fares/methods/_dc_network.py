@@ -14,6 +14,8 @@ from wayvane_models.runtime.onnx_model import OnnxModel
 KERNELS = ((1, 3), (3, 1), (1, 5), (5, 1), (3, 3))
 CHANNELS, VECTOR, EMBEDDING = 8, 16, 4
 BATCH, MAX_EPOCHS, PATIENCE = 64, 40, 4
+MAX_SLICES_SEEN = 100_000
+"""Over all epochs. It bounds the time on a large history."""
 
 
 def _branch(kernel: tuple[int, int]) -> nn.Module:
@@ -56,13 +58,13 @@ class Network(nn.Module):
 
 
 def fit_network(inputs: Inputs, moves: Floats, seed: int) -> OnnxModel:
-    """The slices come in the order of time, and the last of them decide when to stop."""
+    """The slices come in the order of time, and the last of them decide when to stop. Then they are learnt too."""
     torch.manual_seed(seed)
     torch.set_num_threads(cores())
     torch.backends.cudnn.deterministic = True
     device = "cuda" if torch.cuda.is_available() else "cpu"
     *tensors, actual = (torch.from_numpy(array).to(device) for array in (*inputs, moves))
-    network = Network(inputs.calendar.shape[1]).to(device)
+    network = Network(inputs.calendar.shape[1]).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.Adam(network.parameters(), 1e-3)
 
     def loss(rows: Tensor) -> Tensor:
@@ -70,14 +72,17 @@ def fit_network(inputs: Inputs, moves: Floats, seed: int) -> OnnxModel:
         errors = network(*(tensor[rows] for tensor in tensors)) - actual[rows].nan_to_num()
         return (errors.abs() * known).sum() / known.sum().clamp(min=1)
 
+    def epoch(rows: Tensor) -> None:
+        network.train()
+        for batch in torch.split(rows[torch.randperm(len(rows))], BATCH):
+            optimiser.zero_grad()
+            loss(batch).backward()  # type: ignore[no-untyped-call]
+            optimiser.step()
+
     fitted = int(len(moves) * 0.85)
     best, weights, waited = float("inf"), network.state_dict(), 0
-    for _ in range(MAX_EPOCHS):
-        network.train()
-        for rows in torch.split(torch.randperm(fitted), BATCH):
-            optimiser.zero_grad()
-            loss(rows).backward()  # type: ignore[no-untyped-call]
-            optimiser.step()
+    for _ in range(min(MAX_EPOCHS, MAX_SLICES_SEEN // len(moves))):
+        epoch(torch.arange(fitted))
         network.eval()
         with torch.no_grad():
             error, waited = loss(torch.arange(fitted, len(moves))).item(), waited + 1
@@ -86,4 +91,5 @@ def fit_network(inputs: Inputs, moves: Floats, seed: int) -> OnnxModel:
         if waited == PATIENCE:
             break
     network.load_state_dict(weights)
-    return OnnxModel.from_torch(network, *inputs)
+    epoch(torch.cat([torch.arange(len(moves)), torch.arange(fitted, len(moves))]))
+    return OnnxModel.from_torch(network.to(memory_format=torch.contiguous_format), *inputs)

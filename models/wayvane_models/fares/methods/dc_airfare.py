@@ -14,7 +14,7 @@ from wayvane_models.core.features import Features, Names
 from wayvane_models.fares.data.cases import Cases
 from wayvane_models.fares.data.keys import NEXT_DEPARTURE, Floats, Ints, day_of
 from wayvane_models.fares.data.quotes import Quotes
-from wayvane_models.fares.features.external import CALENDAR, calendar_of, names_of
+from wayvane_models.fares.features.external import CALENDAR, CLOCK, calendar_of, clock_of, names_of
 from wayvane_models.fares.method import Method, RawQuantiles
 from wayvane_models.processes import run_in_subprocess
 from wayvane_models.runtime.onnx_model import OnnxModel
@@ -26,6 +26,7 @@ DAYS = DEPARTURES - np.arange(LEADS)[::-1, None]
 """Of each cell's quote, in days from today."""
 OUTPUT_LEAD, OUTPUT_AHEAD = np.add(np.tril_indices(WEEK), 1)
 MAX_SLICES = 12_000
+EXTERNAL = (*CALENDAR, *CLOCK)
 
 
 class Inputs(NamedTuple):
@@ -55,7 +56,7 @@ class DcAirfare(Method):
         starts = todays[:, None] + OUTPUT_LEAD * NEXT_DEPARTURE
         moves = quotes.logs(starts + OUTPUT_AHEAD, within=0) - quotes.logs(starts, within=0)
         moves[day_of(starts) + OUTPUT_AHEAD > last] = np.nan
-        features = CALENDAR if external else ()
+        features = EXTERNAL if external else ()
         return cls(features, run_in_subprocess(_fit_network, _inputs(quotes, todays, features), moves, seed))
 
     def predict(self, cases: Cases) -> RawQuantiles:
@@ -69,7 +70,7 @@ class DcAirfare(Method):
 
 def _inputs(quotes: Quotes, todays: Ints, features: Names) -> Inputs:
     departures = (todays[:, None] + DEPARTURES[WEEK:] * NEXT_DEPARTURE).ravel()
-    known = Features(CALENDAR, calendar_of(quotes, departures))
+    known = Features(EXTERNAL, np.hstack([calendar_of(quotes, departures), clock_of(quotes, departures)]))
     external = known.table(features) if features else 0 * known.matrix
     return Inputs(
         slices_of(quotes, todays), external.reshape(len(todays), -1), names_of(quotes, todays) * bool(features)

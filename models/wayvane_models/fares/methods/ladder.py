@@ -10,6 +10,7 @@ from wayvane_models.core.features import Names
 from wayvane_models.fares.data.cases import NEAR_LEAD, Cases
 from wayvane_models.fares.data.keys import Floats
 from wayvane_models.fares.features.describe import OF_FORECASTS, features_of, matrix_of
+from wayvane_models.fares.features.pooled import is_steady
 from wayvane_models.fares.method import Method, RawQuantiles
 from wayvane_models.processes import cores, run_in_subprocess
 from wayvane_models.runtime.boosting import Booster
@@ -57,6 +58,7 @@ class Ladder(Method):
         matrix = features.table(self.features)
         _quantiles(self.network.predict(matrix), moves := np.empty((len(cases), len(LEVELS)), np.float32))
         moves[:, 1] = (moves[:, 1] + self.trees.predict(matrix)) / 2
+        moves[is_steady(features)] = 0
         return RawQuantiles(moves, levels)
 
 

@@ -1,6 +1,6 @@
 """`stacking`: a random forest and XGBoost under a second-level model (Shan, Wu and Chen). Its folds follow time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -76,6 +76,9 @@ class Stacking(Method):
         a, b, loc, scale = self.johnson
         prices = (loc + scale * np.sinh((normal - a) / b)) * unit
         return RawQuantiles.around(cases, np.log(np.maximum(prices / cases.prices, MIN_RATIO)))
+
+    def members(self) -> dict[str, Self]:
+        return {"its forest": replace(self, blend=[1, 0, 0]), "its XGBoost": replace(self, blend=[0, 1, 0])}
 
 
 def _is_economy(cases: Cases) -> NDArray[np.bool_]:

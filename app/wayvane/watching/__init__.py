@@ -1,0 +1,1 @@
+"""Watching travellers' trips, and telling the agency when to act."""
