@@ -42,6 +42,11 @@ def has_calendar(code: str) -> bool:
     return _year(code, 2020).exists
 
 
+def lacks_make_up_days(code: str, year: int) -> bool:
+    """Where every year has some, they are announced only shortly before it."""
+    return not _year(code, year).make_up_days and all(_year(code, usual).make_up_days for usual in range(2015, 2024))
+
+
 @lru_cache(512)
 def days_of(code: str, first_year: int, last_year: int) -> Days:
     """The calendar from 1 January of the first year to 31 December of the last."""
@@ -72,7 +77,7 @@ def _year(code: str, year: int) -> Year:
     try:
         with warnings.catch_warnings(action="ignore"):  # some calendars warn of the years that they do not cover
             found = holidays.country_holidays(country, region or None, year, language="en_US", categories=categories)
-    except NotImplementedError:
-        return Year({}, exists=False)
+    except NotImplementedError:  # a region without holidays of its own has its country's
+        return _year(country, year) if region else Year({}, exists=False)
     names = {day: name for day, name in found.items() if day.year == year}
     return Year(names, frozenset(found.weekend), frozenset(found.weekend_workdays))

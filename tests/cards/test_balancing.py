@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.cards.cities import NAMES, fitted, matrix, totals
 from wayvane_models.cards import METHODS
 from wayvane_models.cards.balancing import balance, residual
-from wayvane_models.cards.methods.bp import bp_shares, onto_simplex
+from wayvane_models.cards.methods.bp import descend, onto_simplex
 from wayvane_models.errors import InputError
 
 SEEDS = st.integers(0, 10**6)
@@ -88,7 +88,7 @@ def test_a_method_that_misses_a_total_does_not_claim_to_converge():
 @pytest.mark.parametrize("unit", [1e-6, 1, 1e9])
 def test_bp_needs_no_rate_for_any_size_of_totals(unit):
     base, truth = (matrix(month) * (1 - np.eye(5)) * unit for month in (0, 3))
-    shares = bp_shares(base, truth.sum(axis=1)[None], truth.sum(axis=0)[None])
+    shares = descend(base, truth.sum(axis=1)[None], truth.sum(axis=0)[None]).shares
     assert truth.sum(axis=1) @ shares == pytest.approx(truth.sum(axis=0), rel=1e-4)
     assert not shares.diagonal().any()
 

@@ -114,8 +114,8 @@ def test_the_passes_of_a_repeated_hour_add_up_over_imports_and_each_counts_once(
 
 
 def test_columns_and_rows_that_are_dropped_are_named(wayvane):
-    report = wayvane.store("fares", quotes({}, {"price": 950}, {"price": 0}, agent="x"))
-    assert (report.ignored_columns, len(report.warnings)) == (["agent"], 2)
+    report = wayvane.store("fares", quotes({}, {"price": 950}, {"price": 0}, remark="x"))
+    assert (report.ignored_columns, len(report.warnings)) == (["remark"], 2)
     report = wayvane.load("flow", "date,weekday,Pier,remarks,\n2025-03-01,6,5,storm,7", wide="hub")
     assert (report.added, report.ignored_columns) == (1, ["weekday", "remarks", "no. 5"])
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from wayvane import isolated
 from wayvane.api import spool
@@ -17,8 +17,9 @@ from wayvane.ingest.report import Imported
 from wayvane.ingest.selection import Export, Selection
 from wayvane.scratch import scratch_folder
 from wayvane.serving.service import Service
+from wayvane.tasks.schemas import Name
 
-KindName = Literal["fares", "flights", "weather", "flow", "cards", "card-totals"]
+KindName = Literal["fares", "flights", "weather", "weather-forecasts", "flow", "flow-inputs", "cards", "card-totals"]
 FILE: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
 FILES = dict.fromkeys([*writing.MEDIA_TYPES.values(), "application/octet-stream"], FILE)
 ANY_FILE: dict[str, Any] = {media_type: {} for media_type in writing.MEDIA_TYPES.values()}
@@ -30,6 +31,13 @@ class Download(Export):
 
 class Deletion(Selection):
     dry_run: bool = Field(False, description="Count the rows, and delete nothing.")
+
+
+class HubCalendars(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    hubs: list[Name] = Field([], max_length=10_000, description="Default: all.")
+    calendars: list[Name] = Field(min_length=1, max_length=8, description="ISO 3166 codes, such as CN or AU-NSW.")
 
 
 class Deleted(BaseModel):
@@ -76,5 +84,12 @@ def routes(service: Service, executors: Executors) -> list[APIRouter]:
         deleted = catalogue.delete(home, KINDS[kind], asked, dry_run=asked.dry_run)
         service.catch_up()
         return Deleted(deleted=deleted, dry_run=asked.dry_run)
+
+    @feed.put("/hubs/calendars")
+    def set_calendars(asked: HubCalendars) -> HubCalendars:
+        """Set the calendars of stored hubs, without importing their counts again."""
+        hubs = catalogue.set_calendars(home, asked.hubs, asked.calendars)
+        service.catch_up()
+        return HubCalendars(hubs=hubs, calendars=asked.calendars)
 
     return [read, feed, admin]

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from wayvane.cli import data, models, running, training
+from wayvane.cli import data, hubs, models, running, training
 from wayvane.errors import Problem, invalid_fields
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (running.commands, data.commands, training.commands, models.commands):
+for commands in (running.commands, data.commands, hubs.commands, training.commands, models.commands):
     app.add_typer(commands)
 
 

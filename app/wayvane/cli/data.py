@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Kind = Annotated[str, Argument(help="fares, flights, weather, flow, cards or card-totals.")]
+Kind = Annotated[
+    str, Argument(help="fares, flights, weather, weather-forecasts, flow, flow-inputs, cards or card-totals.")
+]
 Files = Annotated[list[Path], Argument(help="Files, folders or archives; - is standard input.")]
 Out = Annotated[Path, Option("--out", "-o", help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file.")]
 Constants = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Give rows without a NAME this one.")]
@@ -51,7 +53,8 @@ def import_(
     set: Constants = None,
     exclude: Excluded = None,
     ignore: Ignored = None,
-    wide: Annotated[str | None, Option(metavar="hub|city|issuer", help="What the file's headers name.")] = None,
+    wide: Annotated[str | None, Option(metavar="hub|name|city|issuer", help="What the file's headers name.")] = None,
+    cells: Annotated[str | None, Option(metavar="transactions|amount", help="What a wide matrix holds.")] = None,
     sheet: SheetName = None,
     date_order: DateOrder = None,
     periods: Periods = None,

@@ -1,13 +1,14 @@
 """What is stored: listing, exporting and deleting it."""
 
 import threading
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 import polars as pl
 from pydantic import BaseModel, Field
 
-from wayvane.errors import Invalid
+from wayvane.errors import Invalid, Unknown
 from wayvane.home import Home
 from wayvane.ingest import writing
 from wayvane.ingest.kind import Kind
@@ -15,6 +16,8 @@ from wayvane.ingest.selection import Export, Selection
 from wayvane.local_time import LocalTime
 from wayvane.scratch import scratch_folder
 from wayvane.store.tables import SHAPES
+from wayvane_models.calendars import has_calendar
+from wayvane_models.names import folded, similar_names
 
 BLOCK_DAYS = 64
 
@@ -96,3 +99,15 @@ def delete(home: Home, kind: Kind, chosen: Selection, *, dry_run: bool) -> int:
         raise Invalid("Deleting needs both the first and the last day, or a name such as an origin or a hub.")
     store = home.observations
     return (store.count if dry_run else store.delete)(kind.name, chosen.first, chosen.last, named)
+
+
+def set_calendars(home: Home, hubs: Sequence[str], calendars: Sequence[str]) -> list[str]:
+    """Of these hubs, or of all. Returns the hubs as they are stored."""
+    if unknown := [code for code in calendars if not has_calendar(code.upper())]:
+        raise Invalid(f"No holidays are known for {unknown[0]!r}. Use ISO 3166 codes such as CN or AU-NSW.")
+    stored = {folded(hub): hub for hub in home.observations.summary("flow")["hub"]}
+    if missing := [hub for hub in hubs if folded(hub) not in stored]:
+        raise Unknown(f"There is no hub called {missing[0]!r}. {similar_names(missing[0], list(stored.values()))}")
+    chosen = [stored[folded(hub)] for hub in hubs] or sorted(stored.values())
+    home.observations.set_value("flow", {"hub": chosen}, "calendars", " ".join(calendars).upper())
+    return chosen

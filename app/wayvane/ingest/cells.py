@@ -25,7 +25,7 @@ LARGEST = 1e15
 FIRST_DAY, LAST_DAY = date(1901, 1, 1), date(2199, 12, 31)
 TIME = pl.Datetime("us")
 TYPES: dict[Cell, Any] = dict.fromkeys(MOMENTS, pl.Date) | dict.fromkeys(NUMBERS, pl.Float64)
-TYPES |= {Cell.FEW: pl.Int16, Cell.SECONDS: pl.Int32}
+TYPES |= {Cell.TIME: pl.String, Cell.FEW: pl.Int16, Cell.SECONDS: pl.Int32}
 TYPES |= {Cell.FLAG: pl.Boolean, Cell.LOCAL_TIME: TIME, Cell.INSTANT: pl.Datetime("us", "UTC")}
 
 
@@ -52,6 +52,8 @@ class Parser:
             return pl.select(value=pl.when(day.is_between(FIRST_DAY, LAST_DAY)).then(day), is_empty=day.is_null())
         # Most columns have few distinct cells, and each is parsed once.
         text = tidied(distinct := cells.unique())
+        if column.words:
+            text = text.str.to_lowercase().replace_strict(dict(column.words), default=text, return_dtype=pl.String)
         empty = text.is_null() | text.str.to_lowercase().is_in(NOTHING)
         if column.cell in TEXTS and (column.required or column.name == "calendars"):
             empty &= ~text.is_in(REAL_NAMES).fill_null(False)
@@ -64,6 +66,8 @@ class Parser:
     def _values(self, text: pl.Series, column: Column) -> pl.DataFrame:
         if column.cell in NUMBERS:
             return self._numbers(pl.lit(text), column)
+        if column.cell is Cell.TIME:
+            return self._times(text, column)
         if column.cell in MOMENTS:
             return self._moments(text, column)
         style = self.spelling.clock
@@ -97,17 +101,36 @@ class Parser:
             is_too_exact=too_exact & (column.name in self.spelling.whole_cents),
         )
 
+    def _times(self, text: pl.Series, column: Column) -> pl.DataFrame:
+        """As text: `HH:MM`, or ISO's form to the minute. A time of day in UTC, without its date, is not read."""
+        style, is_utc = self.spelling.clock, column.name in self.spelling.in_utc
+        clock = _each(text, lambda cell: None if is_utc else clocks.parse_clock(cell, style), pl.String())
+        if not (is_dated := text.str.contains(dates.DATED)).any():
+            return clock.to_frame("value")
+        moments = self._read(text.set(~is_dated.fill_null(False), None), column)
+        is_epoch = pl.lit(text).str.contains(rf"^{EXACT}?(\d{{9,10}}|1\d{{12}})(\.\d+)?$")
+        offset = pl.col("offset").fill_null(pl.when(is_epoch | is_utc).then(0))
+        local = pl.when(pl.col("local").dt.year() > 1970).then(pl.col("local") + pl.duration(seconds=1))
+        hours, minutes = ((part).cast(pl.String).str.zfill(2) for part in (offset.abs() // 60, offset.abs() % 60))
+        zone = pl.concat_str(pl.when(offset < 0).then(pl.lit("-")).otherwise(pl.lit("+")), hours, pl.lit(":"), minutes)
+        return moments.select(
+            value=pl.coalesce(local.dt.strftime("%Y-%m-%dT%H:%M") + zone.fill_null(""), pl.lit(clock))
+        )
+
+    def _read(self, text: pl.Series, column: Column) -> pl.DataFrame:
+        """Each cell's `local` time as written, and its `offset`."""
+        moments = _in_iso(text)
+        if not len(others := (moments["local"].is_null() & text.is_not_null()).arg_true()):
+            return moments
+        reading = self.spelling.moments.get(column.name, dates.Reading())
+        read = [dates.parse_moment(cell, reading) for cell in text[others]]
+        naive = pl.Series([each and each.replace(tzinfo=None) for each in read], dtype=TIME)
+        offset = pl.Series(list(map(_offset, read)), dtype=pl.Int32)
+        return moments.with_columns(moments["local"].scatter(others, naive), moments["offset"].scatter(others, offset))
+
     def _moments(self, text: pl.Series, column: Column) -> pl.DataFrame:
         """A day or local time is taken as written. A quote's day and an instant take their offset into account."""
-        moments = _in_iso(text)
-        if len(others := (moments["local"].is_null() & text.is_not_null()).arg_true()):
-            reading = self.spelling.moments.get(column.name, dates.Reading())
-            read = [dates.parse_moment(cell, reading) for cell in text[others]]
-            naive = pl.Series([each and each.replace(tzinfo=None) for each in read], dtype=TIME)
-            offset = pl.Series(list(map(_offset, read)), dtype=pl.Int32)
-            moments = moments.with_columns(
-                moments["local"].scatter(others, naive), moments["offset"].scatter(others, offset)
-            )
+        moments = self._read(text, column)
         local = pl.when(pl.col("local").dt.date().is_between(FIRST_DAY, LAST_DAY)).then("local")
         instant = (local - pl.duration(minutes=pl.col("offset").fill_null(0))).dt.replace_time_zone("UTC")
         if column.cell is Cell.INSTANT:

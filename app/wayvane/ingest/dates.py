@@ -16,6 +16,8 @@ EXCEL_EPOCH, FIRST_SERIAL = datetime(1899, 12, 30), 25_569
 """Five digits are a day since the epoch only from 1970 on. Below that lie periods such as 20261."""
 
 ISO = r"^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:[.,]\d+)?\s*(Z|[+-]\d\d:\d\d)?)?$"
+DATED = r"\d[-/.年] ?\d+[-/.月] ?\d+\D+\d|^\D?(\d{8}|\d{5}[.,]\d)|[A-Za-z]{3}.*\d:\d"
+"""Tells a timestamp from a time of day alone."""
 UNORDERED = re.compile(r"(\d{1,2})(?:[-/.] ?| )(\d{1,2})(?:[-/.] ?| )(\d{4}|\d{1,2})\.?")
 """A date that does not say which of its numbers is the day."""
 NUMBERED = re.compile(r"(?P<year>\d{4})(?P<mark>[-/. ]?)(?P<n>\d{1,2})|(?P<first>\d{1,2})[-/. ](?P<last>\d{4})")

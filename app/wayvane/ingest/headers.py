@@ -88,14 +88,19 @@ def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
             f"For {kind.name}, {options.spell('wide', 'NAME')} takes {' or '.join(kind.wide) or 'no column'}."
         )
 
+    if options.cells and not (options.wide and options.cells in kind.counts):
+        raise Invalid(f"{options.spell('cells', 'NAME')} goes with a wide table, and takes {' or '.join(kind.counts)}.")
+
     lower, ignored = sheet.subheader or [""] * len(sheet.header), set(map(plain, options.ignore))
     free = {n: [*_names(header), *_names(lower[n])] for n, header in enumerate(sheet.header)}
     free = {place: its for place, its in free.items() if ignored.isdisjoint(its)}
     headers = {name for its in free.values() for name in its}
     layout = next((each for each in kind.layouts if all(plain(mark) in headers for mark in each.marks.split())), None)
+    if layout and layout.belongs_to:
+        raise Invalid(f"{sheet.name} has {layout.name}. Import it as {layout.belongs_to}, not as {kind.name}.")
     columns, spread = (
         kind.columns + (layout.extra if layout else ()),
-        [options.wide, kind.counts[0]] if options.wide else [],
+        [options.wide, options.cells or kind.counts[0]] if options.wide else [],
     )
     places = {name: _find(sheet, free, _meant_by(header)) for name, header in mapped.items()}
     parts = {
@@ -119,7 +124,8 @@ def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
 
     derivable = kind.derived + (layout.derived if layout else ())
     derived = _derived(derivable, {*places, *constants})
-    for idle in {each.needs for each in kind.derived} - {each.needs for each in derived}:
+    helpers = {column.name for column in columns if not column.is_stored}
+    for idle in (helpers & {each.needs for each in kind.derived}) - {each.needs for each in derived}:
         free |= {place: [] for place in places.pop(idle, ())}
 
     written = {name: " + ".join(title(sheet, n) for n in found) for name, found in places.items()}
@@ -127,7 +133,8 @@ def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
     if len(codes := currencies.codes_of(next(filter(None, stated), "")) - {""}) == 1 and "currency" in names:
         constants.setdefault("currency", codes.pop())
     given = {*places, *constants, *spread, *(each.column for each in derived)}
-    if missing := [column.name for column in columns if column.required and column.name not in given]:
+    missing = [column.name for column in columns if column.required and column.name not in given]
+    if missing := missing + list(kind.either[:1] if given.isdisjoint(kind.either) else ()):
         raise _lacks(sheet, kind, options, missing, recognised=len(places) > 0)
     unused = {n: sheet.header[n] for n in free if not any(n in taken for taken in places.values())}
     labels = _labels(sheet, options, unused) if options.wide else {}

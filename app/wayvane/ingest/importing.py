@@ -127,6 +127,8 @@ def _tidied(reader: Reader, sheet: Sheet, rows: pl.DataFrame, options: ImportOpt
         rows = rows.drop_nulls(shape.key).with_columns(pl.when(is_good).then(pl.col(kind.counts)))
     tidied = kind.tidy(rows if options.sum or not bad else rows.filter(is_good))
     says_nothing = pl.all_horizontal(pl.col(kind.values).is_null()) if kind.values else pl.lit(False)
+    if kind.keeps_gaps:  # unless the file has nothing else
+        says_nothing = says_nothing & says_nothing.all()
     skipped = tidied.filter(says_nothing, is_good)[ROW]
     reader.warnings.add(
         f"skipped, for want of {' or '.join(kind.values)}", len(skipped), f"{sheet.name}, row {skipped.first()!s}"

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -22,6 +24,7 @@ class Cell(Enum):
     MINUTES = "a number of minutes, or a duration such as 1:20"
     FLAG = "yes or no"
     CLOCK = "a time of day, such as 17:15"
+    TIME = "a time of day, or a timestamp that can be put into the airport's time"
     SECONDS = "a time of day, such as 17:15:30"
     DAY = "a date"
     SEEN_DAY = "a date or a timestamp"
@@ -33,9 +36,9 @@ class Cell(Enum):
 
 TEXTS = (Cell.NAME, Cell.CODE)
 NUMBERS = (Cell.NUMBER, Cell.COUNT, Cell.MONEY, Cell.MINUTES)
-CLOCKS = (Cell.CLOCK, Cell.SECONDS)
+CLOCKS = (Cell.CLOCK, Cell.TIME, Cell.SECONDS)
 PERIODS = (Cell.PERIOD, Cell.LOCAL_TIME)
-MOMENTS = (Cell.DAY, Cell.SEEN_DAY, Cell.INSTANT, *PERIODS)
+MOMENTS = (Cell.DAY, Cell.SEEN_DAY, Cell.INSTANT, Cell.TIME, *PERIODS)
 
 
 class Column(NamedTuple):
@@ -52,6 +55,8 @@ class Column(NamedTuple):
     """Whether it names the hubs or cities that are counted, among which a total may stand."""
     is_stored: bool = True
     """Otherwise it only tells how to read the other columns."""
+    words: tuple[tuple[str, str], ...] = ()
+    """Words in lower case that stand for values here, each with its value."""
 
 
 class Check(NamedTuple):
@@ -92,6 +97,8 @@ class Layout:
     """From its units and its `extra` columns to ours. Columns that the user maps or sets are left alone."""
     derived: tuple[Derived, ...] = ()
     row_warnings: tuple[RowWarning, ...] = ()
+    belongs_to: str = ""
+    """Another kind, if such a file is one of that."""
 
 
 @dataclass(frozen=True)
@@ -101,8 +108,16 @@ class Kind:
     checks: tuple[Check, ...] = ()
     row_warnings: tuple[RowWarning, ...] = ()
     derived: tuple[Derived, ...] = ()
+    either: tuple[str, ...] = ()
+    """Columns of which a file needs at least one."""
+    decode: Callable[[Path, datetime], pl.DataFrame | None] | None = None
+    """The table in a text that is written in the kind's own code, such as METAR; None for any other text."""
+    resolve: Callable[[pl.DataFrame], pl.DataFrame] | None = None
+    """Settles the values that depend on other columns, before they are checked. One that it empties is a fault."""
     values: tuple[str, ...] = ()
     """A row says nothing unless one of these is filled, after `tidy`."""
+    keeps_gaps: bool = False
+    """Whether such a row is stored all the same, to mark its values as unknown."""
     tidy: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone
     """From parsed rows to the stored columns."""
     export: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone

@@ -18,7 +18,10 @@ class ReadOptions(BaseModel):
     set: list[Pair] = Field([], description="NAME=VALUE gives every row without a NAME this one.")
     exclude: list[Pair] = Field([], description="NAME=VALUE leaves out these rows. NAME may be any header.")
     ignore: list[str] = Field([], description="Headers of columns that are not to be read.")
-    wide: str | None = Field(None, description="The column whose values are the file's headers: hub, city or issuer.")
+    wide: str | None = Field(
+        None, description="The column whose values are the file's headers: hub, name, city or issuer."
+    )
+    cells: str | None = Field(None, description="What a wide matrix's cells hold: transactions, or amount.")
     sheet: str | None = Field(None, description="The sheet of a workbook.")
     date_order: DateOrder | None = Field(None, description="How to read a date such as 03/04/2026.")
     periods: PeriodUnit | None = Field(None, description="What the 04 counts in a period such as 2026-04.")

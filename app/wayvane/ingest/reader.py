@@ -117,6 +117,8 @@ class Reader:
             return open_workbook(file, recognise, self.options, self.limits)
         values = [column for column in self.kind.columns if column.name in (*self.kind.values, *self.kind.counts)]
         has_values = recogniser(self.kind, self.options, values)
+        if self.kind.decode and (table := self.kind.decode(file.path, self.now)) is not None:
+            return frame_sheet(file.name, table.lazy())
         return open_text(file, recognise, has_values, self.options, self.usual_encoding, self.scratch, self.limits)
 
     def _parsed(
@@ -135,6 +137,7 @@ class Reader:
         )
         for each in matched.derived:
             rows = self._with_derived(rows, each)
+        rows = self.kind.resolve(rows) if self.kind.resolve else rows
         rows = rows.with_columns(faults_of(self.kind, matched, cells, parsed, rows, self.now))
         reasons = asides.reasons(self.kind, matched, survey, cells, rows[FAULT].is_not_null())
         self._warn_of_asides(sheet, cells, reasons)

@@ -13,6 +13,7 @@ from wayvane.ingest.options import ImportOptions, choice
 from wayvane.ingest.report import Warnings
 from wayvane.ingest.rows import BETWEEN, FILE, PART, is_total_part
 from wayvane.ingest.sheets import ROW
+from wayvane.store import estimates
 from wayvane.store.tables import SHAPES
 
 MIN_GROUPS = 3
@@ -42,7 +43,7 @@ class Merger:
         if len(self.kind.wide) > 1:
             self._refuse_hidden_total(rows, [self.shape.when, self.kind.wide[0]], self.kind.wide[1], MIN_GROUPS)
         rows = rows.select(self.shape.schema.names())
-        if self.kind.counts:
+        if self.kind.counts and not self.kind.keeps_gaps:
             rows = rows.filter(pl.coalesce(self.kind.counts).is_not_null())
         return summer_time.with_passes_joined(rows) if self.has_passes else rows
 
@@ -52,6 +53,8 @@ class Merger:
         merged |= {name: pl.min(name) for name in self.shape.lowest} | {
             name: pl.last(name) for name in self.shape.latest
         }
+        if "estimates" in merged:
+            merged["estimates"] = pl.col("estimates").str.join(" ")
         if self.kind.counts:
             rows, counts = self._counts(rows, of)
             merged |= counts
@@ -59,8 +62,10 @@ class Merger:
             self._refuse_distinct(rows)
             kept = "lowest price" if self.shape.lowest else "last values"
             later = rows.filter(~pl.struct(self.key).is_first_distinct())
+            later = later.filter(pl.col("estimates").is_null()) if "estimates" in merged else later
             self._warn(f"merged with another of the same key, keeping the {kept}", later)
-        return rows.group_by(self.key, maintain_order=True).agg(**merged)
+        rows = rows.group_by(self.key, maintain_order=True).agg(**merged)
+        return rows.with_columns(estimates=estimates.merged(pl.col("estimates"))) if "estimates" in merged else rows
 
     def _counts(self, rows: pl.DataFrame, of: int) -> tuple[pl.DataFrame, dict[str, pl.Expr]]:
         """The rows that count, and how to make one of each key's."""
@@ -92,7 +97,7 @@ class Merger:
         twice = summed.filter(pl.col(FILE).n_unique().over(*key, PART, "value") > 1, pl.col("value") > 0)
         self._warn("added up although another file has the same row", twice)
         self._warn(
-            "left out, since a part of their sum is unknown", summed.filter(pl.col("value").has_nulls().over(key))
+            "left unknown, since a part of their sum is unknown", summed.filter(pl.col("value").has_nulls().over(key))
         )
 
         def merged(count: pl.Expr) -> pl.Expr:
@@ -109,7 +114,8 @@ class Merger:
             )
 
     def _refuse_hidden_total(self, rows: pl.DataFrame, within: list[str], label: str, groups: int) -> None:
-        found = totals.unlabelled(rows.filter(pl.col(label) != ""), within, label, self.kind.counts[0])
+        count = min(self.kind.counts, key=lambda name: rows[name].null_count())
+        found = totals.unlabelled(rows.filter(pl.col(label) != ""), within, label, count)
         is_a_city = found and label != PART and found[0] in rows[within[-1]]
         if found and found[1] >= groups and not is_a_city:
             group = rows.filter((pl.col(label) == found[0]).any().over(within))

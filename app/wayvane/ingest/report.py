@@ -38,7 +38,7 @@ class Imported(BaseModel):
     added: int = 0
     updated: int = 0
     unchanged: int = 0
-    removed: int = Field(0, description="Stored cells of a card matrix's row that the new row leaves out.")
+    removed: int = Field(0, description="With `replace`: stored cells of a matrix's row that it leaves out.")
     skipped: int = Field(0, description="Rows that say nothing, such as a fare without a price.")
     rejected: int = 0
     bad_rows: list[BadRow] = Field([], description=f"The first {LISTED} rejected rows.")

@@ -19,6 +19,7 @@ from wayvane.ingest.readings import Candidates, R
 from wayvane.ingest.sheets import Sheet
 from wayvane.ingest.survey import Survey
 
+IN_UTC = re.compile("utc|gmt|zulu", re.IGNORECASE)
 UNIT_WORDS: dict[PeriodUnit, str] = {
     "week": r"week|woche|semaine|semana|\b(wk|kw|yyyyww)\b|周(?!期)",
     "quarter": r"quarter|quartal|trimestre|\bqtr\b|季",
@@ -34,6 +35,8 @@ class Spelling:
     decimals: dict[str, DecimalMark] = field(default_factory=dict)
     whole_cents: list[str] = field(default_factory=list)
     """The prices in which three decimals are a misplaced thousands separator."""
+    in_utc: list[str] = field(default_factory=list)
+    """The columns whose header says so."""
     settled: dict[str, str] = field(default_factory=dict)
     """The choices that were not the user's, as the options that would make them."""
 
@@ -50,18 +53,21 @@ class Speller:
     def spelling(self) -> Spelling:
         self.settled: dict[str, str] = {}
         order = self.options.date_order or self._date_order()
+        clock = self._clock_style([column for column in self.matched.found if column.cell in CLOCKS], "hhmm")
         readings = {
-            column.name: dates.Reading(order, self._unit(column), self._clock_style([column], "hours"))
+            column.name: dates.Reading(
+                order, self._unit(column), clock if column.cell in CLOCKS else self._clock_style([column], "hours")
+            )
             for column in self.survey.dated
         }
-        clock = self._clock_style([column for column in self.matched.found if column.cell in CLOCKS], "hhmm")
+        in_utc = [name for name, header in self.matched.headers.items() if IN_UTC.search(header)]
         decimals = {
             column.name: self._decimal_mark(column)
             for column in self.matched.found
             if column.name in self.survey.numbers
         }
         whole_cents = [name for name in decimals if not (self.options.decimal or self._has_long_decimals(name))]
-        return Spelling(readings, clock, decimals, whole_cents, self.settled)
+        return Spelling(readings, clock, decimals, whole_cents, in_utc, self.settled)
 
     def _date_order(self) -> DateOrder:
         """All of a sheet's dates have one order."""

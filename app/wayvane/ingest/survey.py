@@ -82,6 +82,10 @@ class Survey:
     def _note_days(self, cells: pl.DataFrame) -> None:
         written = [column for column in self.dated if not cells.schema[column.name].is_temporal()]
         distinct = {column: tidied(cells[column.name].unique()).drop_nulls() for column in written}
+        distinct = {
+            column: texts.filter(texts.str.contains(dates.DATED)) if column.cell is Cell.TIME else texts
+            for column, texts in distinct.items()
+        }
         if all(texts.str.contains(dates.ISO).all() for texts in distinct.values()):
             return
         for column, texts in distinct.items():
@@ -89,7 +93,10 @@ class Survey:
             parts = [dates.split(text) for text in texts]
             self.days[column.name].update({day for day, _ in parts})
             self._note_times(column, (time for _, time in parts))
-        if len(self.dated) > 1 and len(self.date_rows) < MAX_DATE_ROWS:
+        if (
+            sum(len(texts) > 0 for texts in distinct.values()) + len(self.dated) - len(written) > 1
+            and len(self.date_rows) < MAX_DATE_ROWS
+        ):
             rows = cells.select(column.name for column in self.dated).unique().head(MAX_DATE_ROWS)
             self.date_rows.update(
                 zip(*(tidied(days).str.replace(PLAIN_TIME, "").fill_null("") for days in rows), strict=True)

@@ -37,7 +37,10 @@ def requests_kind(live: Live, endpoint: Endpoint[Any, Any]) -> Kind:
         aliases = f"{column.aliases} {endpoint.aliases.get(name, '')}"
         columns.append(Column(name, column.cell, aliases, required=name in schema.get("required", ())))
     layouts = tuple(type(each)(each.name, each.marks, each.headers, each.date_order) for each in observed.layouts)
-    return Kind(f"{endpoint.name} requests", tuple(columns), layouts=layouts, decisive=endpoint.decisive)
+    derived = tuple(each for each in observed.derived if observed.resolve and each.needs in schema["properties"])
+    resolve = observed.resolve if derived else None
+    name = f"{endpoint.name} requests"
+    return Kind(name, tuple(columns), derived=derived, resolve=resolve, layouts=layouts, decisive=endpoint.decisive)
 
 
 def day_ranges(live: Live, endpoint: Endpoint[Any, Any], sheets: Sequence[Requests]) -> set[DayRange | None]:

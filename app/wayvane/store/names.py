@@ -7,8 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
-from wayvane_models.names import folded
+from wayvane_models.names import airline_code, airport_code, folded
 
+CODES = dict.fromkeys(("origin", "destination", "airport"), airport_code) | dict.fromkeys(
+    ("airline", "carrier"), airline_code
+)
 Named = Mapping[str, str | Collection[str]]
 """For some columns, the name that a row must have, or those of which it must have one."""
 
@@ -17,6 +20,8 @@ def having(rows: pl.DataFrame, named: Named) -> pl.DataFrame:
     """In any spelling."""
     for column, names in named.items():
         wanted = set(map(folded, [names] if isinstance(names, str) else names))
+        if code := CODES.get(column):
+            wanted |= {folded(code(name.upper())) for name in wanted}
         rows = rows.filter(pl.col(column).is_in([each for each in rows[column].unique() if folded(each) in wanted]))
     return rows
 

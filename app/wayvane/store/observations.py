@@ -169,14 +169,22 @@ class Observations:
             return connection.scalar(sa.select(sa.func.count()).select_from(shape.table).where(*chosen)) or 0
 
     def delete(self, kind: str, first: date | None, last: date | None, named: Named | None = None) -> int:
+        return self._change(kind, sa.delete(SHAPES[kind].table), first, last, named)
+
+    def set_value(self, kind: str, named: Named, column: str, value: Any) -> int:
+        return self._change(kind, sa.update(SHAPES[kind].table).values({column: value}), None, None, named)
+
+    def _change(
+        self, kind: str, statement: sa.Delete | sa.Update, first: date | None, last: date | None, named: Named | None
+    ) -> int:
         shape = SHAPES[kind]
         when = shape.table.c[shape.when]
         with self.database.writing("observations") as connection:
             chosen = self._chosen(connection, shape, first, last, named)
             ends = connection.execute(sa.select(sa.func.min(when), sa.func.max(when)).where(*chosen)).one()
-            if deleted := connection.execute(sa.delete(shape.table).where(*chosen)).rowcount:
+            if count := connection.execute(statement.where(*chosen)).rowcount:
                 changes.log(connection, kind, *(bulk.day_of(end, shape.when_type) for end in ends))
-        return deleted
+        return count
 
     def _chosen(
         self,

@@ -37,7 +37,7 @@ class Shape:
     """The series' columns that hold names, each of which is stored in its first spelling."""
     shares_names_with: tuple[str, ...] = ()
     whole: tuple[str, ...] = ()
-    """An import replaces all rows that share these columns with one of its own."""
+    """With `replace`, an import replaces all rows that share these columns with one of its own."""
     news: str | None = None
     """The column that is filled in the rows by which the feed's freshness is judged."""
 
@@ -79,6 +79,11 @@ def _sql_type(dtype: pl.DataType) -> type[sa.types.TypeEngine[Any]]:
 
 
 DATE, TEXT, FLAG, SHORT, REAL, DOUBLE = pl.Date(), pl.String(), pl.Boolean(), pl.Int16(), pl.Float32(), pl.Float64()
+INSTANT = pl.Datetime("us", "UTC")
+READINGS: dict[str, pl.DataType] = {
+    **dict.fromkeys(("temp_c", "dewpoint_c", "wind_kt", "gust_kt", "precip_mm", "visibility_km", "ceiling_ft"), REAL),
+    **dict.fromkeys(("thunder", "snow"), FLAG),
+}
 
 SHAPES = {
     shape.kind: shape
@@ -100,16 +105,24 @@ SHAPES = {
             time=("flight_date", DATE),
             series=("carrier", "flight_number", "origin", "destination"),
             values={"sched_dep": SHORT, "sched_arr": SHORT, "tail_number": TEXT, "dep_delay": REAL, "arr_delay": REAL}
-            | {"cancelled": FLAG, "diverted": FLAG, "distance": REAL},
+            | {"cancelled": FLAG, "diverted": FLAG, "distance": REAL, "estimates": TEXT},
             group=("origin",),
             news="dep_delay",
         ),
         Shape(
             "weather",
-            time=("time", pl.Datetime("us", "UTC")),
+            time=("time", INSTANT),
             series=("airport",),
             group=("airport",),
-            values=dict.fromkeys(("temp_c", "dewpoint_c", "wind_kt", "gust_kt", "precip_mm", "visibility_km"), REAL),
+            values=READINGS,
+        ),
+        Shape(
+            "weather-forecasts",
+            time=("time", INSTANT),
+            series=("airport",),
+            group=("airport",),
+            detail={"issued": INSTANT},
+            values=READINGS,
         ),
         Shape(
             "flow",
@@ -121,11 +134,20 @@ SHAPES = {
             news="passengers",
         ),
         Shape(
+            "flow-inputs",
+            time=("timestamp", pl.Datetime("us")),
+            series=("hub", "name"),
+            group=("hub", "name"),
+            values={"value": DOUBLE},
+            named=("hub", "name"),
+            shares_names_with=("flow",),
+        ),
+        Shape(
             "cards",
             time=("period", DATE),
             series=("issuer", "city"),
             group=("issuer",),
-            values={"transactions": DOUBLE},
+            values={"transactions": DOUBLE, "amount": DOUBLE},
             named=("issuer", "city"),
             shares_names_with=("card-totals",),
             whole=("period", "issuer"),
@@ -136,7 +158,7 @@ SHAPES = {
             time=("period", DATE),
             series=("city",),
             group=("city",),
-            values={"issued": DOUBLE, "spent": DOUBLE},
+            values=dict.fromkeys(("issued", "spent", "issued_amount", "spent_amount"), DOUBLE),
             named=("city",),
             shares_names_with=("cards",),
             news="period",

@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 import sqlalchemy as sa
 
-from wayvane.store import bulk, changes
+from wayvane.store import bulk, changes, estimates
 from wayvane.store.names import Spellings
 from wayvane.store.passes import with_stored_passes
 from wayvane.store.series import Series
@@ -70,7 +70,10 @@ class Writing:
         shape, key, values, stored = self.shape, self.shape.row_key, list(self.shape.values), self._stored(rows)
         both = rows.join(stored.with_columns(pl.lit(True).alias(STORED)), on=key, how="left", suffix=" stored")
         if not self.replace:
-            filled = [name for name in values if name not in ("passes", *shape.latest)]
+            filled = [name for name in values if name not in ("passes", "estimates", *shape.latest)]
+            if "estimates" in values:
+                texts = pl.concat_str("estimates stored", "estimates", separator=" ", ignore_nulls=True)
+                both = both.with_columns(estimates=estimates.merged(texts))
             both = both.with_columns(
                 (pl.min_horizontal if name in shape.lowest else pl.coalesce)(name, f"{name} stored") for name in filled
             )
@@ -79,7 +82,7 @@ class Writing:
         differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name} stored")) for name in values)
         outcome = pl.when(pl.col(STORED).is_null()).then(pl.lit("added")).when(differs).then(pl.lit("updated"))
         both = both.select(*rows.columns, outcome.otherwise(pl.lit("unchanged")).alias(OUTCOME))
-        if shape.whole:
+        if shape.whole and self.replace:
             left_out = stored.join(rows, on=key, how="anti").join(self.series.rows, on="series")
             left_out = left_out.join(rows.select(*shape.whole, SOURCE).unique(), on=shape.whole)
             both = pl.concat([both, left_out.select(*rows.columns, pl.lit("removed").alias(OUTCOME))])
@@ -101,7 +104,7 @@ class Writing:
         """At least those with the keys of these rows."""
         shape, connection, columns = self.shape, self.connection, self.shape.table.c
         times, ids = rows[shape.when].unique(), rows["series"].unique()
-        if shape.whole:
+        if shape.whole and self.replace:
             ids = self.series.rows.join(rows, on=shape.together, how="semi")["series"]
         if len(times) * len(ids) <= MAX_SEEKS:
             chosen = [

@@ -25,6 +25,13 @@ def month_as_day(value: Any) -> Any:
     return f"{value}-01" if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d", value) else value
 
 
+def as_list(value: Any) -> Any:
+    """A list of numbers may also be one, or be written `7,14`."""
+    if isinstance(value, str):
+        return value.replace(",", " ").split()
+    return [value] if isinstance(value, int | float) else value
+
+
 def in_range(moment: datetime) -> datetime:
     if not FIRST_DAY <= moment.date() <= LAST_DAY:
         raise ValueError(f"it must be from {FIRST_DAY} to {LAST_DAY}")
@@ -32,14 +39,14 @@ def in_range(moment: datetime) -> datetime:
 
 
 @lru_cache(4096)
-def _clock(text: str) -> str:
+def as_clock(text: str) -> str:
     # A whole number is HHMM, as in US data.
     if clock := parse_clock(text, "h.mm" if re.fullmatch(r"\d\d?\.\d\d", text) else "hhmm"):
         return clock
     raise ValueError("it must be a local time of day, such as 17:15")
 
 
-Clock = Annotated[Name, AfterValidator(_clock)]
+Clock = Annotated[Name, AfterValidator(as_clock)]
 
 
 class Question(BaseModel):

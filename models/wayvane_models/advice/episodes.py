@@ -1,7 +1,7 @@
 """Past waits: a departure's quotes on the days up to a deadline, and what following a policy through them cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from wayvane_models.runtime.compiled import compiled
 
 MAX_WAIT = 60
 """More time to wait is never worse, so a longer wait is judged as this one."""
+MAX_GAP = 21
+"""A traveller sees a price every day, where a search log has few. So gaps of up to so many days are bridged."""
 GONE_COST = 1.25
 """Times the last quote: what a traveller is taken to pay elsewhere when the flight is gone at the deadline."""
 
@@ -79,6 +81,7 @@ class Waits:
 
         cells = deadlines[:, None] + np.arange(-MAX_WAIT, 1)
         records = quotes.find(cells, within=0) * (day_of(cells) >= first)
+        records = _bridged(records, quotes.price[records] > 0, random)
         quoted = quotes.price[records] > 0
         used = quoted.any(1) & (quoted.sum(1).cumsum() <= most + MAX_WAIT)
         used = np.flatnonzero(used)[deadlines[used].argsort()]
@@ -90,7 +93,18 @@ class Waits:
         choice[rows, last_seen] = gone  # if nobody looked again, the wait ends at that quote
         rows, days = np.nonzero(choice[:, :-1])
         episodes = Episodes(prices / quotes.typical[series_of(deadlines), None], rows, days)
-        return cls(episodes, Cases.of_records(quotes, records[rows, days], MAX_WAIT - days))
+        choices = Cases.of_records(quotes, records[rows, days], MAX_WAIT - days)
+        return cls(episodes, replace(choices, keys=deadlines[rows] - choices.ahead))
+
+
+def _bridged(records: Ints, quoted: NDArray[np.bool_], random: np.random.Generator) -> Ints:
+    """Each day between two quotes takes one of them: the earlier, and from a random day on the later."""
+    days, rows = np.arange(MAX_WAIT + 1), np.arange(len(records))[:, None]
+    before = np.maximum.accumulate(np.where(quoted, days, -MAX_WAIT), axis=1)
+    after = np.minimum.accumulate(np.where(quoted, days, 2 * MAX_WAIT)[:, ::-1], axis=1)[:, ::-1]
+    is_gap = (records == 0) & (after - before <= MAX_GAP)
+    has_moved = days - before > random.random(records.shape)[rows, before.clip(0)] * (after - before)
+    return np.where(is_gap, records[rows, np.where(has_moved, after, before).clip(0, MAX_WAIT)], records)
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 from wayvane_models.cards.backtest import backtest
 from wayvane_models.cards.calibration import LEVELS
-from wayvane_models.cards.data.history import MAX_CITIES, History
+from wayvane_models.cards.data.history import MAX_CITIES, History, Measure
 from wayvane_models.cards.data.periods import Periods
 from wayvane_models.cards.method import Method
 from wayvane_models.cards.model import Model
@@ -19,6 +19,7 @@ __all__ = [
     "SETTINGS",
     "Estimate",
     "History",
+    "Measure",
     "Model",
     "Periods",
     "Query",

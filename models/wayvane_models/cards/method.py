@@ -1,7 +1,7 @@
 """What a way of estimating a matrix provides."""
 
 from abc import abstractmethod
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from wayvane_models.cards.arrays import Floats
 from wayvane_models.cards.data.history import History
@@ -20,3 +20,7 @@ class Method(method.Method):
     @abstractmethod
     def pattern(self, past: History, period: int, given: Floats) -> Floats:
         """The period's matrix over the cities of `past.matrices()`. `given` holds its totals, NaN where unknown."""
+
+    def diagnostics(self, past: History, period: int, given: Floats) -> dict[str, Any] | None:
+        """What the method has to say about finding that pattern."""
+        return None

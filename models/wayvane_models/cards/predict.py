@@ -14,10 +14,12 @@ from wayvane_models.cards.arrays import Floats, Mask, listed, row_shares
 from wayvane_models.cards.balancing import residual
 from wayvane_models.cards.calibration import GUESS_ERRORS, LEVELS, Errors, rule_of_thumb, widths_at
 from wayvane_models.cards.constraints import CONVERGED, Constraints
-from wayvane_models.cards.data.history import MAX_CITIES, History
+from wayvane_models.cards.data.history import MAX_CITIES, History, Measure
 from wayvane_models.cards.method import Method
+from wayvane_models.cards.methods.bp import Bp
 from wayvane_models.cards.model import BASELINE, GIVEN, Model
 from wayvane_models.cards.new_cities import with_every_row, with_new_cities
+from wayvane_models.cards.settlement import in_cents, net_positions
 from wayvane_models.core.frames import Frame, When, as_day, given_back, remarks
 from wayvane_models.errors import InputError
 from wayvane_models.names import folded
@@ -40,6 +42,10 @@ class Query:
     """The known transactions, by issuer and city of use."""
     tolerance: float = 0.02
     """The largest share by which the two sides' sums may differ."""
+    measure: Measure | None = None
+    """Of the totals, the cells and the answer. By default transactions, unless the matrices have only amounts."""
+    threshold: float | None = None
+    """For `bp`."""
 
     def spelled_as(self, cities: Sequence[str]) -> Self:
         """With the known cities under their known spellings, and each new one under its first."""
@@ -71,6 +77,10 @@ class Estimate:
     guessed: Mask
     """The cities of which no matrix tells."""
     log_offset: float
+    measure: Measure
+    """With `amount`, `transactions` holds amounts."""
+    diagnostics: dict[str, Any] | None
+    unknown_cells: int
 
     @property
     def cities(self) -> list[str]:
@@ -82,7 +92,8 @@ class Estimate:
 
     @cached_property
     def residual(self) -> float:
-        return residual(self.transactions, *self.constraints.totals)
+        totals = self.constraints.totals
+        return residual(self.transactions, *(totals.round(2) if self.measure == "amount" else totals))
 
     @property
     def converged(self) -> bool:
@@ -101,6 +112,14 @@ class Estimate:
         low, high = (cells + (cells + self.log_offset) * np.expm1(sign * widths) for sign in (-1, 1))
         return low.clip(0), np.maximum(np.minimum(high, np.minimum.outer(*totals)), cells)
 
+    def net(self, level: float = 80) -> Floats:
+        """As `net_positions` gives them."""
+        return net_positions(
+            self.transactions,
+            *self.ranges(level),
+            self.constraints.totals if self.converged else np.nan * self.constraints.totals,
+        )
+
     def warnings(self) -> Iterator[str]:
         if done := self.constraints.reconciliation:
             sums = f"`issued` adds up to {done.issued:,.10g} and `spent` to {done.spent:,.10g}"
@@ -111,6 +130,8 @@ class Estimate:
             yield f"A total is missed by {100 * self.residual:.3g}%: {cause}."
         if guessed := listed(self.guessed_cities):
             yield f"No matrix tells of {guessed}. Such a city's cells are a guess, and often wrong by half or more."
+        if self.unknown_cells:
+            yield f"{self.unknown_cells:,} cell(s) of the latest matrix are unknown, and are estimated from their rows."
         if not self.age:
             yield "The period's own matrix is stored, and the answer is that matrix, fitted to whatever was given."
         elif not self._errors():
@@ -123,7 +144,7 @@ class Estimate:
         """A row for each cell."""
         names, (issuer, city) = pl.Series(self.cities), np.indices(self.shares.shape).reshape(2, -1)
         low, high = self.ranges(level)
-        matrices = {"transactions": self.transactions, "share": self.shares, "low": low, "high": high}
+        matrices = {self.measure: self.transactions, "share": self.shares, "low": low, "high": high}
         return pl.DataFrame(
             {"period": self.period, "issuer": names[issuer], "city": names[city]}
             | {name: matrix.ravel() for name, matrix in matrices.items()}
@@ -147,16 +168,25 @@ def estimate(
     cells: Mapping[tuple[str, str], float] | None = None,
     level: float = 80,
     method: str | None = None,
+    measure: Measure | None = None,
 ) -> Frame:
     """A row for each issuer and city of use. The arguments are those of `Query`; totals may be a pandas Series."""
     sides = ({str(city): total for city, total in _counts(side).items()} for side in (issued, spent))
-    query = Query(as_day(period, "period") if period else None, next(sides), next(sides), _counts(cells))
+    query = Query(
+        as_day(period, "period") if period else None, next(sides), next(sides), _counts(cells), measure=measure
+    )
     return given_back(predict(model, history, query, method).table(level), history.is_pandas)
 
 
 def predict(model: Model, history: History, query: Query, method: str | None = None) -> Estimate:
     """From the matrices and totals up to the query's period. What the query gives replaces what is stored."""
+    history, measure = history.in_measure(query.measure)
+    model = model.in_measure(measure)
     asked, query = model.method(method), query.spelled_as(history.cities)
+    if query.threshold is not None:
+        if not isinstance(asked, Bp):
+            raise InputError("`threshold` goes with the method bp.")
+        asked = Bp(query.threshold)
     period = history.periods.number(query.period) if query.period else int(history.matrix_periods.max(initial=0)) + 1
     past = history.through(period, period)
     matrices = past.matrices()
@@ -164,12 +194,18 @@ def predict(model: Model, history: History, query: Query, method: str | None = N
     used = asked if age else model.method(BASELINE)
     constraints, old = _constraints(past, period, query)
 
-    seed = with_new_cities(used.pattern(past, period, constraints.totals[:, old]), old, np.fmax(*constraints.totals))
+    seed = with_new_cities(
+        used.pattern(past, period, given := constraints.totals[:, old]), old, np.fmax(*constraints.totals)
+    )
     guessed = ~old | (~seed.any(axis=1) & (constraints.totals[0] > 0))
     rows = with_every_row(seed)
     seed = np.where(guessed[:, None], rows, seed)
     constraints = constraints.reconciled(seed, query.tolerance)
     transactions = constraints.met_by(seed, used.meets_both_sides)
+    if measure == "amount":
+        sums = np.array([transactions.sum(axis=1), transactions.sum(axis=0)])
+        met = np.where(np.isclose(sums, constraints.totals, CONVERGED, 0), constraints.totals, np.nan)
+        transactions = in_cents(transactions, met, np.isnan(constraints.cells))
     latest = np.zeros_like(seed)
     latest[np.ix_(old, old)] = matrices.latest
     return Estimate(
@@ -185,6 +221,9 @@ def predict(model: Model, history: History, query: Query, method: str | None = N
         latest=latest,
         guessed=guessed,
         log_offset=matrices.log_offset,
+        measure=measure,
+        unknown_cells=int(past.unknown[-1].sum()),
+        diagnostics=used.diagnostics(past, period, given),
     )
 
 
@@ -217,7 +256,7 @@ def _constraints(past: History, period: int, query: Query) -> tuple[Constraints,
     totals = np.array([[side.get(city, np.nan) for city in cities] for side in sides], float)
     cells = np.full((len(cities), len(cities)), np.nan)
     if own_matrix and not asked:
-        cells[np.ix_(is_old, is_old)] = past.cube[-1][np.ix_(matrices.cities, matrices.cities)]
+        cells[np.ix_(is_old, is_old)] = past.matrix_of(period, old)
     for (issuer, city), transactions in query.cells.items():
         cells[place[issuer], place[city]] = transactions
     no_cards = np.flatnonzero(is_old)[~matrices.issues]

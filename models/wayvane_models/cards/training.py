@@ -1,6 +1,7 @@
 """Training, comparing and scoring. Methods are judged on the cross-city cells, given both sets of totals."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime, time
 
 import polars as pl
@@ -13,23 +14,38 @@ from wayvane_models.cards.trials import Trial, fit, origins_of, rolling_trials, 
 from wayvane_models.core import driver
 from wayvane_models.core.selection import Choice, as_losses, beside_baseline
 from wayvane_models.errors import InputError, TrainingError
-from wayvane_models.training import Options, Table, Trained
+from wayvane_models.training import Options, Table, Trained, prefixed
 
 
 def train(history: History, options: Options | None = None) -> Trained[Model]:
-    return driver.run(Trainer(history, options or Options()))
+    """Of transactions and of amounts, as far as the matrices have each."""
+    options = options or Options()
+    if history.amounts is None:
+        return driver.run(Trainer(history, options))
+    money = train(history.amounts, replace(options, progress=prefixed("Amounts", options.progress)))
+    report, notes = _of_amounts(money.report), [f"Amounts: {note}" for note in money.notes]
+    if not len(history.cube):
+        return replace(money, model=Model(amounts=money.model), report=report, notes=notes)
+    counts = driver.run(Trainer(history, options))
+    model = replace(counts.model, amounts=money.model)
+    return replace(counts, model=model, report=counts.report + report, notes=counts.notes + notes)
 
 
 def compare(history: History, options: Options | None = None) -> list[Table]:
     """Every method beside the baseline."""
+    money = _of_amounts(compare(history.amounts, options)) if history.amounts else []
+    if money and not len(history.cube):
+        return money
     trainer = Trainer(history, options or Options())
     if len(history.cube) < 2:
         raise TrainingError("A backtest needs the matrices of two periods, and one is stored.")
-    return tables(rolling_trials(history, list(Method.all()), trainer.options.progress))
+    return tables(rolling_trials(history, list(Method.all()), trainer.options.progress)) + money
 
 
 def score(model: Model, history: History, since: datetime) -> pl.DataFrame:
     """The model's `ERRORS` in the periods after a moment."""
+    history, measure = history.in_measure(None)
+    model = model.in_measure(measure)
     methods, trained = list(dict.fromkeys([model.choice.method, BASELINE])), history.periods.number(since.date())
     pairs = [
         (latest, target) for latest, targets in origins_of(history).items() for target in targets if target > trained
@@ -63,6 +79,10 @@ class Trainer:
 
     def report(self, choice: Choice) -> list[Table]:
         return tables(self.trials)
+
+
+def _of_amounts(report: list[Table]) -> list[Table]:
+    return [replace(table, title=f"Amounts: {table.title}") for table in report]
 
 
 def _losses(trials: Iterable[Trial]) -> pl.DataFrame:

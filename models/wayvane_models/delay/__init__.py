@@ -1,8 +1,10 @@
 """Delay grades: the chances of five grades of delay, from what is known at any moment."""
 
 from wayvane_models.delay.backtest import backtest
+from wayvane_models.delay.connection import Connection, connections
 from wayvane_models.delay.data.archive import Archive
 from wayvane_models.delay.data.cases import REACH
+from wayvane_models.delay.data.flights import Event
 from wayvane_models.delay.data.history import History
 from wayvane_models.delay.method import Method
 from wayvane_models.delay.model import Model
@@ -18,11 +20,14 @@ __all__ = [
     "REACH",
     "SETTINGS",
     "Archive",
+    "Connection",
+    "Event",
     "History",
     "Model",
     "Query",
     "backtest",
     "compare",
+    "connections",
     "grade",
     "plot",
     "predict",

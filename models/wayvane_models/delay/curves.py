@@ -38,11 +38,18 @@ class Curves(NamedTuple):
         _make_fall(curves)
         return curves
 
-    def chances(self, delays: Ints) -> Floats:
-        """The chance of each delay or more: a row for each flight, a column for each delay."""
-        chances = np.empty((len(self.anchor), len(delays)))
-        _chances(self, delays, chances)
+    def chances(self, delays: ArrayLike) -> Floats:
+        """The chance of each delay or more, with a row for each flight. `delays` is one row for all, or one each."""
+        chances = np.empty((len(self.anchor), np.shape(delays)[-1]))
+        chances[:] = delays
+        _chances(self, chances)
         return chances
+
+    def shifted(self, log_odds: Floats) -> Self:
+        return self._replace(logits=self.logits + log_odds[:, None])
+
+    def rows(self, rows: Ints) -> Self:
+        return type(self)(self.anchor[rows], self.knots, self.logits[rows])
 
 
 @compilable
@@ -83,7 +90,8 @@ def _make_fall(curves: Curves) -> None:
 
 
 @compiled
-def _chances(curves: Curves, delays: Ints, chances: Floats) -> None:
-    for row in range(len(chances)):
-        for column, delay in enumerate(delays):
-            chances[row, column] = chance_of(curves, row, delay)
+def _chances(curves: Curves, delays: Floats) -> None:
+    """Each delay gives way to its chance."""
+    for row in range(len(delays)):
+        for column, delay in enumerate(delays[row]):
+            delays[row, column] = chance_of(curves, row, delay)

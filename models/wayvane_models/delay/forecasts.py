@@ -12,7 +12,9 @@ from wayvane_models.delay.features.describe import NAMES
 from wayvane_models.runtime.compiled import compilable, compiled
 
 GRADES = 5
-INFORMATION = ("traffic", "weather", "aircraft", "overdue", "departure")
+INFORMATION = ("traffic", "weather", "aircraft", "overdue", "departure", "forecast", "announced")
+FORECAST_BIT, ANNOUNCED_BIT = (1 << INFORMATION.index(name) for name in ("forecast", "announced"))
+WEATHER_BIT = 1 << INFORMATION.index("weather")
 FORECAST = np.dtype(
     [
         ("probabilities", "f8", GRADES),  # all but `cancellation` are about a flight that arrives
@@ -33,10 +35,16 @@ _HERE, _THERE, _AIRCRAFT, _OVERDUE = map(
 
 @compiled
 def read_off(
-    curves: Curves, cuts: Ints, flights: Records, views: Records, features: Floats, rows: Ints, forecasts: Records
+    curves: Curves,
+    cuts: Ints,
+    flights: Records,
+    views: Records,
+    informed: bool,
+    rows: Ints,
+    forecasts: Records,
+    over: Floats,
 ) -> None:
-    """Into those rows of the forecasts. Without features, as for the prior, nothing is known of a case."""
-    informed = features.shape[1] > 0
+    """Into those rows of the forecasts. In `over`, each delay gives way to its chance. The prior is not `informed`."""
     for case, row in enumerate(rows):
         forecast, before = forecasts[row], 1.0
         possible = chance_of(curves, case, least_delay(flights[case], views[case])) if informed else 1.0
@@ -46,7 +54,14 @@ def read_off(
         forecast.late = min(chance_of(curves, case, LATE) / possible, 1)
         forecast.median = math.floor(delay_with(curves, case, 0.5 * possible))
         forecast.p90 = math.floor(delay_with(curves, case, 0.1 * possible))
-        forecast.information = _information(views[case], features[case]) if informed else 0
+        for column, delay in enumerate(over[row]):
+            over[row, column] = min(chance_of(curves, case, delay) / possible, 1)
+
+
+@compiled
+def note_information(views: Records, features: Floats, rows: Ints, forecasts: Records) -> None:
+    for case, row in enumerate(rows):
+        forecasts[row].information |= _information(views[case], features[case])
 
 
 @compilable

@@ -8,9 +8,11 @@ import polars as pl
 
 from wayvane_models.delay.data.cases import DAY_STAGE_LEAD, VIEW, Cases, look
 from wayvane_models.delay.data.feed import Feed
-from wayvane_models.delay.data.flights import AIRCRAFT_NOTICE, Flights
+from wayvane_models.delay.data.flights import AIRCRAFT_NOTICE, NO_CLOCK, Flights, as_departures
 from wayvane_models.delay.data.history import STORED, History
-from wayvane_models.delay.data.units import Ints, Mask, Record, RecordArray, Records
+from wayvane_models.delay.data.timeline import Timeline
+from wayvane_models.delay.data.units import Floats, Ints, Mask, Record, RecordArray, Records
+from wayvane_models.delay.features.target_encoding import is_unseen
 from wayvane_models.delay.forecasts import GRADES, bits
 from wayvane_models.delay.model import Model
 from wayvane_models.runtime.compiled import compilable, compiled
@@ -19,8 +21,10 @@ STATUSES = ("scheduled", "departed", "landed", "diverted", "cancelled")
 SCHEDULED, DEPARTED, LANDED, DIVERTED, CANCELLED = range(len(STATUSES))
 CAVEATS = (
     *STATUSES[LANDED:],
-    *("feed stopped", "no news", "lost", "aircraft too early", "pushback too late", "unlisted", "fell back"),
+    *("feed stopped", "no news", "lost", "aircraft too early", "pushback too late", "unlisted"),
+    *("left", "unseen", "hindsight", "fell back"),
 )
+UNSEEN = CAVEATS.index("unseen")
 SHOWN = {
     "grade": "i8",
     **{f"probability_{grade}": "f8" for grade in range(GRADES)},
@@ -42,19 +46,37 @@ class Grades:
     cases: Cases
     records: Records
     """Of `GRADE`."""
+    over: Floats
+    """The chances of the delays that were asked about."""
 
     @classmethod
-    def of(cls, model: Model, history: History, asked: Records, when: Ints, is_lead: Mask, method: str) -> Self:
+    def of(
+        cls,
+        model: Model,
+        history: History,
+        asked: Records,
+        when: Ints,
+        is_lead: Mask,
+        method: str,
+        delays: Floats | None = None,
+    ) -> Self:
         """`when` is a moment or, where `is_lead`, a number of minutes before the scheduled departure."""
         completed, outcomes = history.complete(asked)
-        rows = outcomes.nonzero()[0]
+        rows = (outcomes * (completed["sched_arr" if model.event == "arrival" else "sched_dep"] != NO_CLOCK)).nonzero()[
+            0
+        ]
         if len(rows) >= WORTH_SORTING:  # flights that are near in time read the same parts of the history
             rows = rows[np.lexsort((completed["sched_dep"][rows], completed["flight_date"][rows]))]
         flights, views, grades = Flights.of(completed.take(rows)), np.empty(len(rows), VIEW), np.empty(len(rows), GRADE)
-        _situate(history.feed, asked, outcomes, when, is_lead, rows, flights.records, views, grades)
-        cases = Cases(flights, RecordArray(views))
-        _show(model.forecast(history, cases, method).records, grades)
-        return cls(rows, cases, grades)
+        if model.event == "departure":
+            as_departures(flights.records)
+        _situate(
+            history.feed, history.announcements, asked, outcomes, when, is_lead, rows, flights.records, views, grades
+        )
+        _doubt(model.encoding.keys, model.through, model.encoding.as_learnt(flights).records, views, grades)
+        cases, over = Cases(flights, RecordArray(views)), np.empty((len(rows), 0)) if delays is None else delays[rows]
+        _show(model.forecast(history, cases, method, over).records, grades)
+        return cls(rows, cases, grades, over)
 
     def table(self) -> pl.DataFrame:
         table = pl.DataFrame({name: self.records[name] for name in SHOWN}, nan_to_null=True)
@@ -64,6 +86,7 @@ class Grades:
 @compiled
 def _situate(
     feed: Feed,
+    announcements: Timeline,
     asked: Records,
     outcomes: Ints,
     when: Ints,
@@ -79,10 +102,18 @@ def _situate(
         as_of = flight.due - when[row] if is_lead[row] else when[row]
         over = flight.settled <= as_of
         # A flight that is over gets the last forecast before it left, so that no outcome passes for a forecast.
-        look(feed, flight, min(flight.due, flight.left) - 1 if over else as_of, outcomes[row] == STORED, view)
+        look(
+            feed,
+            announcements,
+            flight,
+            min(flight.due, flight.left) - 1 if over else as_of,
+            outcomes[row] == STORED,
+            view,
+        )
         ending = CANCELLED if flight.cancelled else LANDED if flight.landed <= as_of else DIVERTED
+        grade.actual_delay = _rounded(flight.arr_delay, 100) if over and ending == LANDED else np.nan
+        ending = DEPARTED if flight.is_departure and ending == LANDED else ending
         grade.status = ending if over else DEPARTED if flight.left <= as_of else SCHEDULED
-        grade.actual_delay = _rounded(flight.arr_delay, 100) if grade.status == LANDED else np.nan
         grade.lead_minutes, grade.feed_stopped = flight.due - view.moment, view.stopped
         grade.caveats = _caveats(asked[row], flight, view, grade.status, as_of)
 
@@ -98,12 +129,20 @@ def _caveats(asked: Record, flight: Record, view: Record, status: int, as_of: in
             status == CANCELLED,
             view.stopped,
             flight.due - view.moment <= DAY_STAGE_LEAD and not view.live and not view.stopped,
-            status < LANDED and as_of > expected and not view.watched,
+            status < LANDED and flight.settled > as_of > expected and not view.watched,
             asked.tail_number != 0 and as_of < flight.due - AIRCRAFT_NOTICE,
             not np.isnan(asked.dep_delay) and status == SCHEDULED,
             flight.unlisted,
+            status == DEPARTED and flight.is_departure,
         )
     )
+
+
+@compiled
+def _doubt(keys: Ints, through: int, flights: Records, views: Records, grades: Records) -> None:
+    for case, flight in enumerate(flights):
+        has_seen_it = views[case].as_of < through and flight.due <= through
+        grades[case].caveats |= bits((is_unseen(keys, flight), has_seen_it)) << UNSEEN
 
 
 @compiled

@@ -1,6 +1,7 @@
 """Opens the models of earlier formats."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from wayvane_models.core.selection import Choice
 from wayvane_models.delay.cancellations import Cancellations
 from wayvane_models.delay.data.cases import Stage
+from wayvane_models.delay.data.units import NEVER, to_minutes
 from wayvane_models.delay.features.target_encoding import TargetEncoding
 from wayvane_models.delay.method import BASELINE, Method
 from wayvane_models.delay.methods._stage_model import StageModel
@@ -36,13 +38,23 @@ def from_format_1(folder: Path) -> Model:
         choice=Choice(saved["default"], BASELINE, (saved["default"],)),
         methods={method.name: method for method in methods},
         cuts=np.array(saved["cuts"]),
-        encoding=TargetEncoding(np.array(encoding["keys"], np.int64), np.array(encoding["excess"], np.float32)),
+        encoding=TargetEncoding(
+            np.array(encoding["keys"], np.int64), np.array(encoding["excess"], np.float32)
+        ).with_icao_codes(),
         cancellations={
             Stage(int(stage)): Cancellations(tuple(part["names"]), _network(part["network"]))
             for stage, part in saved["cancellations"].items()
         },
         typical={Stage(int(stage)): medians for stage, medians in saved["typical"].items()},
+        through=_trained_through(folder / "manifest.json"),
     )
+
+
+def _trained_through(manifest: Path) -> int:
+    """Only the service kept it."""
+    if not manifest.exists():
+        return -NEVER
+    return to_minutes(datetime.fromisoformat(json.loads(manifest.read_bytes())["trained_through"]))
 
 
 def _stage_model(folder: Path, stage: str, saved: dict[str, Any]) -> StageModel:

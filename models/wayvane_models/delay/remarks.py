@@ -17,6 +17,9 @@ WARNINGS = {
     "aircraft too early": "`tail_number` was not used: an aircraft counts as known 3 hours before departure.",
     "pushback too late": "`dep_delay` was not used: it puts the pushback after `as_of`.",
     "unlisted": "An airport's time zone is not known. It is taken to be that of the other end, or UTC.",
+    "left": f"This flight had left: `actual_delay` is its outcome. {EARLIER}",
+    "unseen": "This is a guess: the model has seen hardly any flights of this carrier, or at one of these airports.",
+    "hindsight": "This moment lies inside the model's training data, so the forecast has some hindsight.",
     "fell back": "Training had too few flights for this lead, so `prior` answers.",
 }
 

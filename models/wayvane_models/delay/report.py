@@ -1,21 +1,27 @@
 """A backtest as tables."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wayvane_models.delay.data.flights import LATE
 from wayvane_models.delay.method import BASELINE
 from wayvane_models.delay.metrics import auc, calibration_error, log_loss, reliability
+from wayvane_models.delay.model import Model
 from wayvane_models.delay.trials import Trial
 from wayvane_models.training import Row, Table
 
 
-def tables(trials: list[Trial], method: str, labels: list[str]) -> list[Table]:
+def tables(trials: list[Trial], method: str, model: Model) -> list[Table]:
     """The scores of every method, then the calibration and the confusion matrix of one."""
     pairs: list[tuple[Trial, str, Row]] = [
         (trial, name, {"lead": trial.lead, "method": name}) for trial in trials for name in trial.forecasts
     ]
-    return [
-        Table("Grades of flights that arrived", [head | _grade_scores(trial, name) for trial, name, head in pairs]),
+    found = [
+        Table(
+            f"Grades of flights that {'arrived' if model.event == 'arrival' else 'left'}",
+            [head | _grade_scores(trial, name) for trial, name, head in pairs],
+        ),
         Table("Minutes and cancellations", [head | _other_scores(trial, name) for trial, name, head in pairs]),
         Table(
             f"Calibration of {method}: {LATE} minutes late or more, by tenth of the flights",
@@ -23,9 +29,10 @@ def tables(trials: list[Trial], method: str, labels: list[str]) -> list[Table]:
         ),
         Table(
             f"Confusion matrix of {method}: flights by the grade forecast",
-            [row for trial in trials for row in _confusion(trial, method, labels)],
+            [row for trial in trials for row in _confusion(trial, method, model.labels)],
         ),
     ]
+    return found if model.event == "arrival" else [replace(each, title=f"Departures: {each.title}") for each in found]
 
 
 def _grade_scores(trial: Trial, method: str) -> Row:

@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 
 from wayvane_models.core.selection import as_losses, joined_losses
-from wayvane_models.delay.data.archive import Archive, Chunk, InMemory
+from wayvane_models.delay.data.archive import Chunk, Outcomes
 from wayvane_models.delay.data.cases import Cases
 from wayvane_models.delay.data.counts import hash_uniform
 from wayvane_models.delay.data.flights import Flights
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, RecordArray
+from wayvane_models.delay.method import BASELINE
 from wayvane_models.delay.metrics import ranked_probability_score
 from wayvane_models.delay.model import Model
 
@@ -47,7 +48,9 @@ class Trial:
             made = np.maximum(as_of, since) if name == "schedule alone" else as_of  # It is the same whenever made.
             rows = (made >= since) & (made < flights.settled)
             cases = Cases.at(history, flights[rows], as_of[rows])
-            forecasts = {method: model.forecast(history, cases, method) for method in methods}
+            forecasts = {
+                method: model.forecast(history, cases, method, is_plain=method == BASELINE) for method in methods
+            }
             trials.append(cls(name, cases.flights, made[rows], model.cuts, forecasts))
         return trials
 
@@ -69,7 +72,7 @@ class Trial:
         return ranked_probability_score(self.forecasts[method].probabilities[self.arrived], self.grades)
 
 
-def trials_of(model: Model, archive: Archive | InMemory, since: int, methods: list[str], arrivals: int) -> list[Trial]:
+def trials_of(model: Model, archive: Outcomes, since: int, methods: list[str], arrivals: int) -> list[Trial]:
     """`arrivals` counts the flights since then."""
     parts = archive.each(partial(Trial.run, model, since, methods, FLIGHTS / max(arrivals, 1)), since)
     return [trial for trial in map(Trial.joined, zip(*parts, strict=True)) if len(trial.arrived)]
@@ -82,7 +85,7 @@ def losses_of(trials: list[Trial]) -> pl.DataFrame:
         flights, moments = trial.flights[trial.arrived], trial.as_of[trial.arrived] * 60_000_000
         rows = {"service": flights.service, "day": flights.flight_date, "spell": flights.due // SPELL}
         rows |= {"moment": moments, "error": trial.errors(method)}
-        same = {"method": method, "forecasts": 1, "asked": f"{trial.lead} {trial.cuts}"}
+        same = {"method": method, "forecasts": 1, "asked": f"{trial.lead} {trial.cuts} {flights.is_departure[0]}"}
         return as_losses(pl.DataFrame(rows | same), case=["service", "day", "asked"], group=["spell"])
 
     return joined_losses(of(trial, method) for trial in trials for method in trial.forecasts)

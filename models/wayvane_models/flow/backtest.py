@@ -13,7 +13,7 @@ from wayvane_models.flow.data.history import History
 from wayvane_models.flow.data.series import Series
 from wayvane_models.flow.method import BASELINE
 from wayvane_models.flow.model import Model
-from wayvane_models.flow.predict import end_of, forecast_table
+from wayvane_models.flow.predict import Query, end_of, forecast_table
 from wayvane_models.flow.training import train
 from wayvane_models.training import Options
 
@@ -31,7 +31,7 @@ def backtest(
     actual = history.table().rename({"passengers": "actual"})
 
     def fold(model: Model, cutoff: datetime, method: str | None) -> pl.DataFrame:
-        table = forecast_table(model, history, horizon, None, cutoff, levels, method)
+        table = forecast_table(model, history, None, Query(horizon, method, cutoff), levels)
         table = table.join(actual, on=["hub", "timestamp"], maintain_order="left")
         return history.zoned(table.with_columns(error=(pl.col("passengers") - pl.col("actual")).abs()))
 
@@ -50,5 +50,6 @@ def _last_cutoffs(history: History, horizon: int | None) -> list[datetime]:
         raise InputError("No hub has enough counts to be backtested.")
     most_hubs: list[Series] = max(groups.values(), key=len)
     longest = max(most_hubs, key=len)
-    steps = len(longest) - 1 - (horizon or longest.frequency.horizon) * np.arange(1, FOLDS + 1)
-    return longest.times(steps[steps > 0]).tolist()
+    steps = np.flatnonzero(longest.is_open(np.arange(len(longest))))
+    places = len(steps) - 1 - (horizon or longest.frequency.horizon) * np.arange(1, FOLDS + 1)
+    return longest.times(steps[places[places > 0]]).tolist()

@@ -18,6 +18,7 @@ PRIOR = np.array([-4.2, -2.3, -1.65, -0.8, 0, 0.8, 1.65, 2.3, 3.4])
 """Those quantiles, in spreads, before any backtest."""
 PRIOR_STEPS = 60
 """The prior counts as so many errors."""
+MIN_SUMS = 20
 KINDS = 4
 """Of steps, each calibrated apart: near or far ahead, and ordinary or around a holiday."""
 
@@ -25,6 +26,8 @@ KINDS = 4
 @dataclass(frozen=True)
 class Calibration:
     quantiles: list[list[float]] = field(default_factory=lambda: [PRIOR.tolist()] * KINDS)
+    persistence: float = 0.1
+    """How much more alike the errors of one forecast's steps are than the Gaussian process has it: from -1 to 1."""
 
     @classmethod
     def fit(cls, errors: Floats, kinds: Steps, weights: Floats) -> Self:
@@ -43,6 +46,15 @@ class Distribution:
     log_offset: float
     kinds: Steps
     calibration: Calibration
+    factor: Floats
+    """As `Posterior` has it."""
+
+    def width_of_sums(self, widths: Floats, groups: Floats, persistence: float | None = None) -> Floats:
+        """From each step's distance to a bound, that of their sums. `groups` has a row of 0 and 1 for each sum."""
+        weighed, persistence = groups * widths, self.calibration.persistence if persistence is None else persistence
+        by_kernel = np.square(weighed / np.linalg.norm(self.factor, axis=1) @ self.factor).sum(axis=1)
+        extreme = weighed.sum(axis=1) ** 2 if persistence > 0 else np.square(weighed).sum(axis=1)
+        return np.sqrt((1 - abs(persistence)) * by_kernel + abs(persistence) * extreme)
 
     def errors(self, actual: Floats | float) -> Floats:
         """In spreads."""
@@ -56,10 +68,6 @@ class Distribution:
         by_kind = np.array([_line(np.array([-score, score]), SCORES, curve) for curve in self.calibration.quantiles])
         low, high = (self.passengers + self.log_offset) * np.exp(by_kind[self.kinds].T * self.spread) - self.log_offset
         return low.clip(0, self.passengers), high.clip(self.passengers)
-
-    def chance_above(self, capacity: float) -> Floats:
-        by_kind = np.array([_line(self.errors(capacity), curve, SCORES) for curve in self.calibration.quantiles])
-        return np.array([NORMAL.cdf(-by_kind[kind, step]) for step, kind in enumerate(self.kinds)])
 
 
 def _quantiles(errors: Floats, weights: Floats, prior: Floats) -> Floats:
@@ -80,3 +88,20 @@ def _line(points: Floats, xs: Floats | Sequence[float], ys: Floats | Sequence[fl
     xs, ys = np.asarray(xs), np.asarray(ys)
     right = np.searchsorted(xs, points).clip(1, len(xs) - 1)
     return ys[right] + (points - xs[right]) * (np.diff(ys) / np.diff(xs))[right - 1]
+
+
+def fitted_persistence(forecasts: Sequence[Distribution], actuals: Sequence[Floats]) -> float:
+    """That with which the sum of each forecast's errors lay inside its 80% interval as often as its steps did."""
+    candidates, inside, steps = np.linspace(-1, 1, 21), [], []
+    for forecast, actual in zip(forecasts, actuals, strict=True):
+        if (known := ~np.isnan(actual)).sum() > 1:
+            (low, high), miss = forecast.interval(80), np.nansum(actual - forecast.passengers)
+            widths = high - forecast.passengers if miss > 0 else forecast.passengers - low
+            inside.append([abs(miss) <= forecast.width_of_sums(widths, known[None], each)[0] for each in candidates])
+            steps.append(((low <= actual) & (actual <= high))[known].mean())
+    usual = Calibration().persistence
+    if len(inside) < MIN_SUMS:
+        return usual
+    return float(
+        candidates[(np.abs(np.mean(inside, axis=0) - np.mean(steps)) + np.abs(candidates - usual) / 50).argmin()]
+    )

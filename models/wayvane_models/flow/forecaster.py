@@ -1,6 +1,8 @@
 """Every method's forecast of one series. Backtests and requests both come through here."""
 
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +11,7 @@ from wayvane_models.flow.calibration import Calibration, Distribution
 from wayvane_models.flow.data.breaks import without_breaks
 from wayvane_models.flow.data.calendar import StepCalendar
 from wayvane_models.flow.data.frequency import Floats, Steps
+from wayvane_models.flow.data.oddities import screened
 from wayvane_models.flow.data.series import Series
 from wayvane_models.flow.method import BASELINE, BLEND, UNTESTED, Method, NotCovered
 from wayvane_models.flow.methods.gaussian_process import Posterior
@@ -22,11 +25,27 @@ MIN_TO_BLEND = 24
 
 
 class Forecaster:
-    def __init__(self, series: Series, horizon: int, model: FrequencyModel) -> None:
-        self.series, self.horizon, self.model = series, horizon, model
-        self.unbroken = without_breaks(series)
+    """`horizon` counts all steps, the closed ones too. Their forecasts mean nothing."""
+
+    def __init__(self, series: Series, horizon: int, model: FrequencyModel, now: datetime | None = None) -> None:
+        self.screening = screened(series.with_inputs(model.inputs), now)
+        self.series, self.horizon, self.model = self.screening.series, horizon, model
+        self.with_inputs = without_breaks(self.series)
+        self.is_open = series.is_open(series.ahead(horizon))
         self.can_blend = len(series.known()) >= MIN_TO_BLEND
         self._found: dict[str, Floats | NotCovered] = {}
+
+    @cached_property
+    def unbroken(self) -> Series:
+        """Without its breaks, and without the effects of its inputs, which `member` puts back."""
+        if not self.series.inputs:
+            return self.with_inputs
+        values = self.moved(self.with_inputs.values, -self.posterior.effects[: len(self.series)])
+        return replace(self.with_inputs, values=values, inputs={})
+
+    def moved(self, passengers: Floats, effects: Floats) -> Floats:
+        offset = self.posterior.log_offset
+        return np.where(effects == 0, passengers, ((passengers + offset) * np.exp(effects) - offset).clip(0))
 
     def member(self, name: str) -> Floats:
         """One method's forecast. Raises `NotCovered` with the reason if it has none."""
@@ -34,7 +53,10 @@ class Forecaster:
             try:
                 if name not in self.model.methods and Method.named(name).needs_training:
                     raise NotCovered(f"it has not been trained on {self.series.frequency.name} hubs")
-                self._found[name] = _checked(self.model.method(name).forecast(self))
+                passengers = _checked(np.where(self.is_open, (method := self.model.method(name)).forecast(self), 0))
+                if self.series.inputs and method.reads_unbroken:
+                    passengers = self.moved(passengers, self.posterior.effects[len(self.series) :])
+                self._found[name] = passengers
             except NotCovered as refusal:
                 self._found[name] = refusal
         found = self._found[name]
@@ -60,21 +82,24 @@ class Forecaster:
     def blend(self, weights: dict[str, float]) -> Floats:
         weights = self.covering(weights)
         blended = np.average([self.member(name) for name in weights], axis=0, weights=list(weights.values()))
-        if len(weights) == 1 or BASELINE in weights:
-            return blended
-        # The backtest supports the weights up to its own horizon. Beyond it, they give way to the yearly pattern.
-        trust = (self.series.frequency.horizon / np.arange(1, self.horizon + 1)).clip(max=1)
-        return trust * blended + (1 - trust) * self.member(UNTESTED)
+        return blended if len(weights) == 1 or BASELINE in weights else self.giving_way(blended)
+
+    def giving_way(self, passengers: Floats) -> Floats:
+        """The backtest supports a forecast up to its own horizon. Beyond it, the Gaussian process takes over."""
+        trust = (self.series.frequency.horizon / self.is_open.cumsum().clip(1)).clip(max=1)
+        return trust * passengers + (1 - trust) * self.member(UNTESTED)
 
     def distribution(self, passengers: Floats, calibration: Calibration) -> Distribution:
         """The Gaussian process tells how uncertain each step is; a forecast far from its own is the more so."""
         expected, offset = self.posterior.passengers, self.posterior.log_offset
         spread = np.hypot(self.posterior.spread, DISAGREEMENT * np.log((passengers + offset) / (expected + offset)))
-        return Distribution(passengers, spread.clip(1e-6, MAX_SPREAD), offset, self._kinds, calibration)
+        return Distribution(
+            passengers, spread.clip(1e-6, MAX_SPREAD), offset, self._kinds, calibration, self.posterior.factor
+        )
 
     @cached_property
     def posterior(self) -> Posterior:
-        return self.model.method(UNTESTED).posterior(self.unbroken, self.horizon)
+        return self.model.method(UNTESTED).posterior(self.with_inputs, self.horizon)
 
     @cached_property
     def calendar(self) -> StepCalendar:
@@ -82,7 +107,7 @@ class Forecaster:
 
     @cached_property
     def _kinds(self) -> Steps:
-        far = np.arange(self.horizon) >= self.series.frequency.horizon / 4
+        far = self.is_open.cumsum() - 1 >= self.series.frequency.horizon / 4
         return 2 * far + self.calendar.around_holidays()
 
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from wayvane_models.core import method
 from wayvane_models.flow.data.frequency import Floats, Frequency
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from wayvane_models.flow.forecaster import Forecaster
 
 BASELINE, UNTESTED, BLEND = "seasonal-naive", "gaussian-process", "blend"
-SETTINGS = ("chronos",)
-"""`chronos` is a folder or a name on Hugging Face to load Chronos-2 from, or `off`."""
+SETTINGS = ("chronos", "weight_decay")
+"""`chronos` is a folder or a name on Hugging Face to load Chronos-2 from, or `off`. `weight_decay` is grey-bp's."""
 
 
 class NotCovered(Exception):
@@ -23,6 +23,8 @@ class NotCovered(Exception):
 
 class Method(method.Method):
     needs_training = False
+    reads_unbroken: ClassVar[bool] = True
+    """Whether it forecasts `hub.unbroken`, and so has the inputs' effects added afterwards."""
 
     @classmethod
     def is_tried(cls, frequency: Frequency, options: Options) -> bool:

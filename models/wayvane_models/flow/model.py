@@ -22,6 +22,8 @@ class FrequencyModel(Fitted):
     choice: Choice = UNTRAINED
     methods: dict[str, Method] = field(default_factory=dict)
     calibration: Calibration = field(default_factory=Calibration)
+    inputs: tuple[str, ...] | None = None
+    """Those that training kept, by their folded names. None if it saw none, and all are used untested."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def tables(test: RollingTest) -> list[Table]:
     found = [Table(f"{name} hubs: {len(trials)} forecasts of {horizon} steps, from {origins} origins", rows)]
     if grey := [_grey_errors(*each) for each in covered.items() if issubclass(Method.named(each[0]), Gm11)]:
         found.append(Table(f"{name} hubs: the grey models' mean relative error", grey))
-    return found
+    return found + test.inputs.tables(f"{name} hubs")
 
 
 def _scores(method: str, test: RollingTest) -> Row:

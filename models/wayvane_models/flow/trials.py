@@ -9,12 +9,14 @@ from time import perf_counter
 import numpy as np
 
 from wayvane_models.core.selection import Choice
-from wayvane_models.flow.calibration import Calibration, Distribution
+from wayvane_models.flow.calibration import Calibration, Distribution, fitted_persistence
 from wayvane_models.flow.data.breaks import without_breaks
-from wayvane_models.flow.data.cases import Case, cases_of
+from wayvane_models.flow.data.cases import ORIGINS, Case, cases_of
 from wayvane_models.flow.data.frequency import HOUR, Floats
+from wayvane_models.flow.data.oddities import screened
 from wayvane_models.flow.data.series import Series
 from wayvane_models.flow.forecaster import Forecaster
+from wayvane_models.flow.input_test import InputTest
 from wayvane_models.flow.method import BASELINE, BLEND, UNTESTED, Method, NotCovered
 from wayvane_models.flow.methods.blend import Blend
 from wayvane_models.flow.model import FrequencyModel
@@ -48,16 +50,18 @@ class RollingTest:
     """The methods are fitted anew at each fold, and the blend and the intervals at each origin, to what came before."""
 
     def __init__(self, hubs: Sequence[Series], methods: Sequence[type[Method]], options: Options) -> None:
-        self.hubs, self.frequency, self.options = hubs, hubs[0].frequency, options
+        self.hubs, self.frequency, self.options, every = hubs, hubs[0].frequency, options, cases_of(hubs)
+        self.inputs = InputTest.of(every, options.progress)
         self.members = [method for method in methods if method is not Blend]
         self.trials: list[Trial] = []
         self.seconds = {method.name: 0.0 for method in self.members}
         self.refusals: dict[str, str] = {}
         """Why methods could not be fitted, the last time."""
-        origins = [list(cases) for _, cases in groupby(cases_of(hubs), lambda case: case.moment)]
+        origins = [list(cases) for _, cases in groupby(every, lambda case: case.moment)]
         for number, cases in enumerate(origins):
             moment = cases[0].moment
-            if number % -(-len(origins) // FOLDS) == 0:
+            has_leapt = moment - origins[number - 1][0].moment > ORIGINS * self.frequency.stride * self.frequency.step
+            if number % -(-len(origins) // FOLDS) == 0 or has_leapt:
                 fitted = self._fitted([hub.head(hub.steps_before(moment)) for hub in hubs])
             known = [replace(each, case=each.case.as_known(moment)) for each in self.trials]
             known = [each for each in known if np.isfinite(each.case.actual).any()]
@@ -73,10 +77,17 @@ class RollingTest:
         return [BLEND] * blended + members
 
     def refit(self, choice: Choice) -> FrequencyModel:
-        return self._model(self._fitted(self.hubs), self.trials, choice)
+        model = self._model(self._fitted(self.hubs), self.trials, choice)
+        served = model.method(BLEND).weights if choice.method == BLEND else {choice.method: 1.0}
+        forecasts = [
+            each.forecaster.distribution(each.forecaster.blend(served), model.calibration) for each in self.trials
+        ]
+        persistence = fitted_persistence(forecasts, [each.case.actual for each in self.trials])
+        return replace(model, calibration=replace(model.calibration, persistence=persistence))
 
     def _fitted(self, hubs: Sequence[Series]) -> dict[str, Method]:
-        hubs, fitted, self.refusals = [without_breaks(hub) for hub in hubs if len(hub)], {}, {}
+        hubs = [without_breaks(screened(hub.with_inputs(self.inputs.kept)).series) for hub in hubs if len(hub.known())]
+        fitted, self.refusals = {}, {}
         for method in self.members:
             try:
                 fitted[method.name] = method.fit(hubs, self.options)
@@ -88,7 +99,7 @@ class RollingTest:
         blended = [trial for trial in trials if trial.forecaster.can_blend]
         blend = Blend.of(_signed_errors(blended, list(fitted))) if len(blended) >= MIN_CASES else Blend()
         served = blend.weights if choice.method == BLEND else {choice.method: 1.0}
-        return FrequencyModel(choice, fitted | {BLEND: blend}, _calibration(trials, served))
+        return FrequencyModel(choice, fitted | {BLEND: blend}, _calibration(trials, served), self.inputs.kept)
 
     def _trial(self, case: Case, model: FrequencyModel) -> Trial:
         forecaster = Forecaster(case.past, len(case.actual), model)

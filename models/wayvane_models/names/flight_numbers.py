@@ -5,6 +5,8 @@ from functools import lru_cache
 
 import polars as pl
 
+from wayvane_models.names.codes import airline_code, respelled
+
 _GROUPED = re.compile(r"^([1-9])[,.'\s]([0-9]{3})$")  # as a spreadsheet formats any number
 _PREFIX = "[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]"
 _BETWEEN_LEGS = re.compile(rf"\s*(?:\|\||->|[/+,;|&>→])\s*|\s+-\s+|(?<=[0-9])[ -](?=(?:{_PREFIX})[ -]?[0-9]{{2}})")
@@ -20,7 +22,7 @@ def joined_legs(text: str) -> str:
     for leg in _BETWEEN_LEGS.split(text.upper()):
         if not (match := _NUMBERED.fullmatch(leg)):
             return text
-        legs.append((code := match[1] or code) + match[2])
+        legs.append((code := airline_code(match[1] or code)) + match[2])
     return THEN.join(legs) if len(legs) > 1 and not _GROUPED.match(text) else text
 
 
@@ -30,11 +32,12 @@ def split_flight_number(text: str) -> tuple[str | None, str]:
     if THEN in (text := _GROUPED.sub(r"\1\2", text.upper())):
         return split_flight_number(text.partition(THEN)[0])[0], text
     match = _NUMBERED.fullmatch(text)
-    return (match[1], match[2]) if match else (None, text)
+    return (match[1] and airline_code(match[1]), match[2]) if match else (None, text)
 
 
 def owner(airline: str | None, prefix: str | None) -> str | None:
     """BA1511 is BA's flight, also in a row of AA, which may operate it and have a 1511 of its own."""
+    airline = airline and airline_code(airline)
     return prefix if not airline or (prefix and len(prefix) == len(airline)) else airline
 
 
@@ -46,6 +49,7 @@ def is_another_airlines(airline: str) -> pl.Expr:
 
 def with_split_flight_numbers(rows: pl.DataFrame, airline: str) -> pl.DataFrame:
     """Leaves the bare `flight_number`, and its `owner` in the `airline` column."""
+    rows = rows.with_columns(respelled(rows[airline], airline_code))
     written = rows["flight_number"].drop_nulls().unique().to_list()
     prefix, number = (
         pl.col("flight_number").replace_strict(

@@ -1,10 +1,9 @@
 """What makes quotes one series: a flight, in one cabin and currency, for one length of stay."""
 
-from collections.abc import Callable
-
 import polars as pl
 
 from wayvane_models.names.cabins import LEGS, cabin_named
+from wayvane_models.names.codes import airport_code, respelled
 from wayvane_models.names.flight_numbers import THEN, joined_legs, with_split_flight_numbers
 
 ONE_WAY = -1
@@ -28,9 +27,10 @@ def identified(quotes: pl.DataFrame) -> pl.DataFrame:
         for name, dtype in _OPTIONAL.items()
     )
     quotes = quotes.with_columns(
-        _respelled(quotes["flight_number"], joined_legs),
-        _respelled(quotes["airline"], lambda name: name.partition(LEGS)[0]),
-        _respelled(quotes["cabin"].fill_null(""), cabin_named),
+        respelled(quotes["flight_number"], joined_legs),
+        respelled(quotes["airline"], lambda name: name.partition(LEGS)[0]),
+        *(respelled(quotes[end], airport_code) for end in ("origin", "destination")),
+        respelled(quotes["cabin"].fill_null(""), cabin_named),
     )
     changes = pl.col("flight_number").str.count_matches(THEN, literal=True).cast(pl.Int16)
     return with_split_flight_numbers(quotes, "airline").with_columns(
@@ -41,11 +41,6 @@ def identified(quotes: pl.DataFrame) -> pl.DataFrame:
         flight=pl.coalesce("flight_number", "departure_time", pl.lit("")),
         nights=(pl.col("return_date") - pl.col("departure_date")).dt.total_days().fill_null(ONE_WAY).cast(pl.Int16),
     )
-
-
-def _respelled(names: pl.Series, spell: Callable[[str], str]) -> pl.Series:
-    changed = {name: new for name in names.unique().drop_nulls() if (new := spell(name)) != name}
-    return names.replace(changed) if changed else names
 
 
 def _code_in_capitals(name: pl.Expr) -> pl.Expr:

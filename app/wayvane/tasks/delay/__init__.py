@@ -2,9 +2,15 @@
 
 import polars as pl
 
-from wayvane.tasks.delay.answers import answer_rows, respond, respond_in_bulk
+from wayvane.tasks.delay.answers import (
+    answer_rows,
+    connection_rows,
+    respond,
+    respond_about_connections,
+    respond_in_bulk,
+)
 from wayvane.tasks.delay.demo import new_york_flights
-from wayvane.tasks.delay.schemas import DelayAnswer, DelayQuestion
+from wayvane.tasks.delay.schemas import ConnectionAnswer, ConnectionQuestion, DelayAnswer, DelayQuestion
 from wayvane.tasks.task import Endpoint, Parts, Task
 from wayvane_models import delay
 
@@ -15,7 +21,7 @@ def history_of(parts: Parts) -> delay.History:
 
 TASK = Task(
     name="delay",
-    kinds=("flights", "weather"),
+    kinds=("flights", "weather", "weather-forecasts"),
     methods=delay.METHODS,
     history=history_of,
     train=delay.train,
@@ -26,7 +32,7 @@ TASK = Task(
         Endpoint(
             name="delay",
             path="/delay/grade",
-            summary="Grade a flight's arrival delay",
+            summary="Grade a flight's delay",
             question=DelayQuestion,
             answer=DelayAnswer,
             respond=respond,
@@ -40,15 +46,34 @@ TASK = Task(
                 "explain": True,
             },
             aliases={"lead_minutes": "lead"},
-            decisive="lead_hours estimated_dep etd",
+            decisive="lead_hours",
             file=True,
             get=True,
+        ),
+        Endpoint(
+            name="connection",
+            path="/delay/connection",
+            summary="The chance of missing a connection",
+            question=ConnectionQuestion,
+            answer=ConnectionAnswer,
+            respond=respond_about_connections,
+            rows=connection_rows,
+            example=lambda today: {
+                "inbound": {"flight_date": str(today), "flight_number": "B6517", "origin": "BOS", "destination": "JFK"}
+                | {"sched_dep": "14:00", "sched_arr": "15:15"},
+                "outbound": {"flight_date": str(today), "flight_number": "B6623", "origin": "JFK", "destination": "LAX"}
+                | {"sched_dep": "16:30"},
+                "transfer_minutes": 40,
+            },
+            size=lambda question, history: 5000,
         ),
     ),
     demo=lambda today: new_york_flights(),
     demo_is_simulated=False,
     update=lambda history, parts: history.updated(*map(pl.concat, parts.values())),
-    archive=lambda files, engine: delay.Archive(files["flights"], files["weather"], engine),
+    archive=lambda files, engine: delay.Archive(
+        files["flights"], files["weather"], engine, forecasts=files["weather-forecasts"]
+    ),
     warm_up=lambda model, history: delay.warm_up(model, history) if model else None,
     reach=delay.REACH,
     settings=delay.SETTINGS,

@@ -23,7 +23,7 @@ def new_york_flights(first: date = FIRST_DAY, last: date = LAST_DAY) -> dict[str
         flights.rename(renamed | {"sched_dep_time": "sched_dep", "sched_arr_time": "sched_arr"})
         .with_columns(flight_date=pl.date("year", "month", "day"), cancelled=None, diverted=None)
         .with_columns(**NYCFLIGHTS13.convert)
-        .select(column.name for column in FLIGHTS.columns)
+        .select(pl.selectors.by_name([column.name for column in FLIGHTS.columns], require_all=False))
     )
     path = str(package.locate_file("nycflights13/data/weather.csv"))
     layout = weather.NYCFLIGHTS13

@@ -9,22 +9,16 @@ from wayvane.errors import Invalid
 from wayvane.tasks.fares.models import FareContext
 from wayvane.tasks.fares.schemas import AS_OF, DECISIVE, Nights, NoHistory, Places, Search, Sighting, flat_offer
 from wayvane.tasks.replies import one_by_one
-from wayvane.tasks.schemas import Answer, Day
+from wayvane.tasks.schemas import Answer, Day, as_list
 from wayvane.tasks.task import Endpoint
 from wayvane_models import fares
-
-
-def _as_list(nights: Any) -> Any:
-    return (
-        nights.replace(",", " ").split() if isinstance(nights, str) else [nights] if isinstance(nights, int) else nights
-    )
 
 
 class CalendarRequest(Search):
     destination: Places | None = Field(None, description="Default: everywhere that has fares from the origin.")
     departure_from: Day
     departure_to: Day
-    nights: Annotated[list[Nights], Field(min_length=1, max_length=60), BeforeValidator(_as_list)] | None = Field(
+    nights: Annotated[list[Nights], Field(min_length=1, max_length=60), BeforeValidator(as_list)] | None = Field(
         None, description="The lengths of stay of return fares. Default: one-way."
     )
 

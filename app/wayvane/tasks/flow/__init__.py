@@ -11,9 +11,9 @@ from wayvane_models import flow
 
 TASK = Task(
     name="flow",
-    kinds=("flow",),
+    kinds=("flow", "flow-inputs"),
     methods=flow.METHODS,
-    history=lambda parts: flow.History(pl.concat(parts["flow"])),
+    history=lambda parts: flow.History(*map(pl.concat, parts.values())),
     train=flow.train,
     backtest=flow.compare,
     load=flow.Model.load,
@@ -36,6 +36,6 @@ TASK = Task(
         ),
     ),
     demo=lambda today: {"flow": simulated_flow(today)},
-    update=lambda history, parts: history.updated(pl.concat(parts["flow"])),
+    update=lambda history, parts: history.updated(*map(pl.concat, parts.values())),
     settings=flow.SETTINGS,
 )

@@ -22,17 +22,24 @@ def answer(question: FlowQuestion, context: FlowContext) -> dict[str, Any]:
     as_of = question.as_of and question.as_of.replace(tzinfo=None)
     if question.history and question.method not in flow.TRAINED_METHODS:
         context = context.untrained()
-    series = context.history.series(question.hub, as_of) if question.hub else _sent(question.history or [], as_of)
+    names = question.hubs or ([question.hub] if question.hub else [])
+    hubs = {name: context.history.series(name, as_of) for name in names} or {"": _sent(question.history or [], as_of)}
     if question.calendars is not None:
-        series = replace(series, calendars=tuple(question.calendars))
-    found = flow.predict(context.model or flow.Model(), series, question.horizon, question.method, as_of)
-    points = _points(found, question)
+        hubs = {name: replace(series, calendars=tuple(question.calendars)) for name, series in hubs.items()}
+    now = min(filter(None, (as_of, context.now.replace(tzinfo=None))))
+    asked = question.horizon, question.method, as_of, question.every, question.inputs, question.explain, now
+    found = flow.predict_sum(context.model or flow.Model(), hubs, flow.Query(*asked))
+    size = max(part.distribution.passengers.max() + part.distribution.log_offset for part in found.distribution.parts)
+    parts = [_points(part, question, size) for part in found.parts]
+    points = _points(found, question, size, parts)
     peak = max(points, key=lambda point: point["passengers"])
     return {
         "hub": question.hub,
-        "frequency": series.frequency.name,
-        "past": _past(series, question.past),
+        "frequency": next(iter(hubs.values())).frequency.name,
+        "past": _past(list(hubs.values()), question.past),
         "points": points,
+        "parts": question.hubs
+        and [{"hub": hub, "points": its} for hub, its in zip(hubs, parts or [points], strict=True)],
         "peak": {"timestamp": peak["timestamp"], "passengers": peak["passengers"]},
         "holidays": [day._asdict() for day in found.holidays],
         "weights": {name: round(weight, 3) for name, weight in found.weights.items()},
@@ -43,18 +50,20 @@ def answer(question: FlowQuestion, context: FlowContext) -> dict[str, Any]:
 
 
 def size(question: FlowQuestion, history: flow.History) -> int:
-    hourly = flow.FREQUENCIES["hourly"]
-    horizon = min(question.horizon or hourly.horizon, hourly.longest_horizon)
-    return horizon * (80 + 30 * len(question.levels)) + 60 * question.past
+    horizon = min(question.horizon or flow.FREQUENCIES["hourly"].horizon, flow.MAX_STEPS)
+    return horizon * (180 + 30 * len(question.levels)) * (1 + len(question.hubs or ())) + 60 * question.past
 
 
 def forecast_rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
+    """Of a sum, each hub's rows come first."""
     rows = []
-    for point in answer["points"]:
-        row = {name: value for name, value in point.items() if name != "intervals"}
-        for level, (low, high) in point["intervals"].items():
-            row |= {f"low_{level}": low, f"high_{level}": high}
-        rows.append(row)
+    for part in [*(answer["parts"] or ()), answer]:
+        for point in part["points"]:
+            row = {"part": part["hub"] or "Total"} if answer["parts"] else {}
+            row |= {name: value for name, value in point.items() if name not in ("intervals", "effects")}
+            for level, (low, high) in point["intervals"].items():
+                row |= {f"low_{level}": low, f"high_{level}": high}
+            rows.append(row | point.get("effects", {}))
     return rows
 
 
@@ -74,27 +83,45 @@ def _sent(history: Sequence[Observation], as_of: datetime | None) -> flow.Series
     return series
 
 
-def _past(series: flow.Series, count: int) -> list[dict[str, Any]]:
-    steps = np.arange(max(len(series) - count, 0), len(series))
-    return [
-        {"timestamp": time, "passengers": None if np.isnan(value) else value}
-        for time, value in zip(series.times(steps).tolist(), series.values[steps].tolist(), strict=True)
+def _past(hubs: Sequence[flow.Series], count: int) -> list[dict[str, Any]]:
+    """A sum is unknown where any hub that is open lacks its count."""
+    totals: dict[datetime, float] = {}
+    last = max(hubs, key=lambda hub: hub.times(hub.ahead(1))[0])
+    times = last.times(np.arange(max(len(last) - count, 0), len(last)))
+    for hub in hubs if count else ():
+        steps = np.rint((times - hub.start) / hub.frequency.step).astype(int)
+        values = np.where((steps >= 0) & (steps < len(hub)), hub.values.take(steps, mode="clip"), np.nan)
+        shown = hub.is_open(steps) | ~np.isnan(values)
+        totals |= {
+            time: totals.get(time, 0) + n for time, n in zip(times[shown].tolist(), values[shown].tolist(), strict=True)
+        }
+    return [{"timestamp": time, "passengers": None if np.isnan(n) else n} for time, n in sorted(totals.items())]
+
+
+def _points(
+    found: flow.Forecast, question: FlowQuestion, size: float, parts: Sequence[list[dict[str, Any]]] = ()
+) -> list[dict[str, Any]]:
+    """Steps are rounded before they are added up, so that every sum holds exactly."""
+    distribution = found.distribution
+    medians = sum(part.groups @ rounded(part.distribution.passengers, size) for part in distribution.parts)
+    columns: dict[str, Any] = {"timestamp": found.times, "passengers": rounded(np.asarray(medians), size)}
+    if question.capacity is not None and (parts or not question.hubs or len(question.hubs) == 1):
+        columns["over_capacity_probability"] = distribution.chance_above(question.capacity).round(4)
+    if found.is_whole is not None:
+        columns["whole"] = found.is_whole
+    points = [
+        dict(zip(columns, row, strict=True)) for row in zip(*(each.tolist() for each in columns.values()), strict=True)
     ]
-
-
-def _points(found: flow.Forecast, question: FlowQuestion) -> list[dict[str, Any]]:
-    distribution, size = found.distribution, found.distribution.passengers.max() + found.distribution.log_offset
     bounds = {
         f"{level:g}": rounded(np.column_stack(distribution.interval(level)), size).tolist() for level in question.levels
     }
-    medians = rounded(distribution.passengers, size).tolist()
-    points = [
-        {"timestamp": time, "passengers": medians[step], "intervals": {level: bounds[level][step] for level in bounds}}
-        for step, time in enumerate(found.times.tolist())
-    ]
-    if question.capacity is not None:
-        for point, chance in zip(points, distribution.chance_above(question.capacity).round(4).tolist(), strict=True):
-            point["over_capacity_probability"] = chance
+    for step, point in enumerate(points):
+        point["intervals"] = {level: bounds[level][step] for level in bounds}
+    if found.effects is not None:
+        effects = rounded(found.effects, size)
+        effects[0] = rounded(columns["passengers"] - effects[1:].sum(axis=0), size)
+        for point, its in zip(points, effects.T.tolist(), strict=True):
+            point["effects"] = dict(zip(flow.EFFECTS, its, strict=True))
     return points
 
 

@@ -2,16 +2,18 @@
 
 import re
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from wayvane.local_time import LocalTime
-from wayvane.tasks.schemas import Answer, Count, Name, Question, in_range, month_as_day
+from wayvane.tasks.schemas import Answer, Count, Name, Question, as_list, in_range, month_as_day
 from wayvane_models.calendars import has_calendar
-from wayvane_models.flow import FREQUENCIES
+from wayvane_models.flow import FREQUENCIES, MAX_STEPS, Every
+from wayvane_models.names import folded
 
-MIN_POINTS, MAX_POINTS = 4, 100_000
+MIN_POINTS, MAX_POINTS, MAX_HUBS = 4, 100_000, 500
+Number = Annotated[float, Field(ge=-1e15, le=1e15)]
 HORIZONS = ", ".join(f"{each.name} {each.horizon} (at most {each.longest_horizon})" for each in FREQUENCIES.values())
 
 
@@ -27,6 +29,7 @@ class Observation(BaseModel):
 
 class FlowQuestion(Question):
     hub: Name | None = Field(None, description="A stored hub.")
+    hubs: list[Name] | None = Field(None, min_length=1, max_length=MAX_HUBS, description="Stored hubs, to be added up.")
     history: list[Observation] | None = Field(
         None,
         min_length=MIN_POINTS,
@@ -37,7 +40,14 @@ class FlowQuestion(Question):
     calendars: list[Name] | None = Field(
         None, max_length=8, description="The ISO 3166 codes whose holidays matter. They replace a stored hub's."
     )
-    horizon: int | None = Field(None, ge=1, description=f"The number of steps. By default: {HORIZONS}.")
+    horizon: int | None = Field(
+        None, ge=1, description=f"The number of steps that are not closed. By default: {HORIZONS}."
+    )
+    every: Every | None = Field(None, description="Add the steps up by this period.")
+    inputs: dict[Name, Annotated[list[Number | None], Field(max_length=MAX_STEPS)]] = Field(
+        {}, max_length=100, description="A what-if: for some inputs, a value for each step, or null if it is missing."
+    )
+    explain: bool = Field(False, description="Whether to give each point's `effects`.")
     levels: list[Annotated[float, Field(gt=0, le=99.99)]] = Field(
         [80, 95], max_length=20, description="The intervals' probabilities, in percent."
     )
@@ -53,9 +63,7 @@ class FlowQuestion(Question):
     @field_validator("calendars", "levels", mode="before")
     @classmethod
     def _as_list(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            return value.replace(",", " ").split()
-        return [value] if isinstance(value, int | float) else value
+        return as_list(value)
 
     @field_validator("calendars")
     @classmethod
@@ -67,8 +75,10 @@ class FlowQuestion(Question):
 
     @model_validator(mode="after")
     def _one_series(self) -> Self:
-        if (self.hub is None) == (self.history is None):
-            raise ValueError("give either `hub` or `history`")
+        if [self.hub, self.hubs, self.history].count(None) != 2:
+            raise ValueError("give either `hub`, `hubs` or `history`")
+        if self.hubs and len(set(map(folded, self.hubs))) < len(self.hubs):
+            raise ValueError("a hub is named twice")
         return self
 
 
@@ -77,6 +87,15 @@ class Point(BaseModel):
     passengers: float = Field(description="The median, in the unit of the observations.")
     intervals: dict[str, tuple[float, float]] = Field(description="By level.")
     over_capacity_probability: float | None = Field(None, description="If a `capacity` was given.")
+    whole: bool | None = Field(None, description="With `every`: false if only some of the period's steps are in it.")
+    effects: dict[str, float] | None = Field(
+        None, description="`level`, `season`, `holidays` and `inputs`, which add up to it."
+    )
+
+
+class Part(BaseModel):
+    hub: str
+    points: list[Point]
 
 
 class Peak(BaseModel):
@@ -105,9 +124,10 @@ class GreyFit(BaseModel):
 
 class FlowAnswer(Answer):
     hub: str | None
-    frequency: Literal["hourly", "daily", "weekly", "monthly"]
+    frequency: str = Field(description="Such as `15-minute`, `hourly`, `4-hour`, `daily`, `28-day` or `quarterly`.")
     past: list[Observation]
     points: list[Point]
+    parts: list[Part] | None = Field(description="With `hubs`. They add up to `points`.")
     peak: Peak
     holidays: list[Holiday]
     weights: dict[str, float] = Field(description="The methods behind the forecast.")

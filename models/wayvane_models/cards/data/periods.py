@@ -21,9 +21,11 @@ class Periods:
         """From distinct dates in order. Periods may be missing between them."""
         gaps = [(later - earlier).days for earlier, later in pairwise(dates)]
         weekly = all(gap % 7 == 0 for gap in gaps)
-        monthly = all(day.day == 1 for day in dates) or all((day + timedelta(1)).day == 1 for day in dates)
+        bounds = [day + timedelta(day.day > 1) for day in dates]  # a period's last day is the eve of the next one
+        monthly = all(day.day == 1 for day in bounds)
         if monthly or (min(gaps, default=0) >= 28 and not weekly):
-            apart = math.gcd(*(_month(day) - _month(dates[0]) for day in dates)) or 1
+            marks = bounds if monthly else dates
+            apart = math.gcd(*(_month(day) - _month(marks[0]) for day in marks)) or 1
             return cls(dates[0], months=max(months for months in (1, 3, 12) if apart % months == 0))
         return cls(dates[0], days=7 if weekly else 1)
 

@@ -1,6 +1,7 @@
 """`bp`: Zheng and Xing's one-layer network, whose weights are the shares, trained on later periods' totals."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,16 +21,37 @@ class Bp(Method):
     name = "bp"
     meets_both_sides = False
 
+    threshold: float | None = None
+    """The paper's rule: stop once the error is this low. Without it, descent stops once a step gains little."""
+
     def pattern(self, past: History, period: int, given: Floats) -> Floats:
+        return self._descent(past, period, given).shares * past.matrices().latest.sum(axis=1, keepdims=True)
+
+    def diagnostics(self, past: History, period: int, given: Floats) -> dict[str, Any]:
+        return {name: value for name, value in self._descent(past, period, given)._asdict().items() if name != "shares"}
+
+    def _descent(self, past: History, period: int, given: Floats) -> "Descent":
         matrices = past.matrices()
         later = (past.total_periods > matrices.periods[-1]) & (past.total_periods < period)
         totals = np.concatenate([past.totals[:, later][..., matrices.cities], given[:, None]], axis=1)
         totals[0][:, ~matrices.issues] = 0
+        # Both sides count the same transactions, so one missing total is what the others leave.
+        rest = (np.nansum(totals[::-1], axis=2) - np.nansum(totals, axis=2)).clip(0)
+        is_alone = np.isnan(totals).sum(axis=(0, 2)) == 1
+        totals = np.where(np.isnan(totals) & is_alone[:, None], rest[..., None], totals)
         whole = ~np.isnan(totals).any(axis=(0, 2))
-        return bp_shares(matrices.latest, *totals[:, whole]) * matrices.latest.sum(axis=1, keepdims=True)
+        return descend(matrices.latest, totals[0, whole], totals[1, whole], self.threshold)
 
 
-def bp_shares(matrix: Floats, issued: Floats, spent: Floats) -> Floats:
+class Descent(NamedTuple):
+    shares: Floats
+    periods: int
+    steps: int
+    first_error: float
+    error: float
+
+
+def descend(matrix: Floats, issued: Floats, spent: Floats, threshold: float | None = None) -> Descent:
     """Descend the gradient of `½ Σ ‖M·W - O‖²` from the matrix's shares. `issued` is M and `spent` is O, by period.
 
     The paper sets the rate by hand. One over the largest curvature, which M alone decides, is always stable.
@@ -37,18 +59,19 @@ def bp_shares(matrix: Floats, issued: Floats, spent: Floats) -> Floats:
     shares, issues = row_shares(matrix), matrix.any(axis=1)
     issued = issued[:, issues]
     if not issued.any():
-        return shares
+        return Descent(shares, 0, 0, 0, 0)
     allowed = (matrix.diagonal().any() | ~np.eye(len(matrix), dtype=bool))[issues]
-    weights, rate = shares[issues], 1 / np.linalg.norm(issued, 2) ** 2
-    error = np.inf
-    for _ in range(min(MAX_STEPS, MAX_CELL_STEPS // matrix.size + 1)):
+    weights, rate, errors = shares[issues], 1 / np.linalg.norm(issued, 2) ** 2, [np.inf]
+    most = min(MAX_STEPS if threshold is None else 40 * MAX_STEPS, MAX_CELL_STEPS // matrix.size + 1)
+    while True:
         misses = issued @ weights - spent
-        before, error = error, float(np.linalg.norm(misses))
-        if error >= (1 - MIN_GAIN) * before:
+        errors.append(float(np.square(misses).sum() / 2))
+        is_done = errors[-1] >= (1 - MIN_GAIN) ** 2 * errors[-2] if threshold is None else errors[-1] <= threshold
+        if is_done or len(errors) - 2 == most:
             break
         weights = onto_simplex(weights - rate * issued.T @ misses, allowed)
     shares[issues] = weights
-    return shares
+    return Descent(shares, len(issued), len(errors) - 2, errors[1], errors[-1])
 
 
 def onto_simplex(rows: Floats, allowed: Mask) -> Floats:

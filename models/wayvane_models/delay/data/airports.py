@@ -7,10 +7,10 @@ from functools import cache, lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import airportsdata
 import numpy as np
 
 from wayvane_models.delay.data.units import DAY, EPOCH, Floats, Ints
+from wayvane_models.names import atlas
 from wayvane_models.runtime.compiled import compilable
 
 EARTH_RADIUS_MILES = 3959
@@ -22,10 +22,14 @@ class Airports:
     """The world's airports, numbered so that a column of them can be looked up at once."""
 
     def __init__(self, airports: Mapping[str, Any]) -> None:
-        listed = [{"iata": "", "icao": "", "tz": "UTC", "lat": np.nan, "lon": np.nan}, *airports.values()]
+        listed = [
+            {"iata": "", "icao": "", "tz": "UTC", "country": "", "lat": np.nan, "lon": np.nan},
+            *airports.values(),
+        ]
         self.numbers = {airport[code]: number for code in ("icao", "iata") for number, airport in enumerate(listed)}
         self.numbers.pop("")
         self.zone_names, self.zones = np.unique([airport["tz"] for airport in listed], return_inverse=True)
+        self.countries = np.array([airport["country"] for airport in listed])
         self.places = np.array([(airport["lat"], airport["lon"]) for airport in listed], np.float32)
 
     def number(self, code: str | None) -> int:
@@ -40,7 +44,7 @@ class Airports:
 
 @cache
 def airports() -> Airports:
-    return Airports(airportsdata.load("IATA"))
+    return Airports(atlas())
 
 
 @compilable

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import polars as pl
 
 from wayvane_models.delay.data.cases import REACH
-from wayvane_models.delay.data.flights import Flights, records_of_frame
+from wayvane_models.delay.data.flights import Event, Flights, records_of_frame
 from wayvane_models.delay.data.history import History
 from wayvane_models.delay.data.units import DAY, NEVER, to_datetime
 from wayvane_models.engine import Engine
@@ -39,9 +39,10 @@ class Archive:
         weather: Sequence[Path | str] = (),
         engine: Engine | None = None,
         chunk_flights: int = CHUNK_FLIGHTS,
+        forecasts: Sequence[Path | str] = (),
     ) -> None:
         self.engine = engine or Engine()
-        flight_files, weather_files = [*map(Path, flights)], [*map(Path, weather)]
+        flight_files = [*map(Path, flights)]
         days = (
             pl.scan_parquet(flight_files)
             .group_by(day=pl.col("flight_date").cast(pl.Date))
@@ -53,8 +54,8 @@ class Archive:
         count = max(-(-total // chunk_flights), self.engine.min_parts)
         number = (pl.col("len").cum_sum().cast(pl.Int64) - 1) * count // total
         spans = days.group_by(number, maintain_order=True).agg(first=pl.min("day"), last=pl.max("day"))
-        files = self.engine.hand_out(flight_files), self.engine.hand_out(weather_files)
-        self.chunks = [partial(FileChunk, *files, first, last) for first, last in spans.select("first", "last").rows()]
+        files = [self.engine.hand_out([*map(Path, each)]) for each in (flights, weather, forecasts)]
+        self.chunks = [partial(FileChunk, first, last, *files) for first, last in spans.select("first", "last").rows()]
 
     def each(self, work: Callable[[Chunk], R], since: int = -NEVER) -> Iterator[R]:
         """The work's result for each chunk that may have flights due from a moment on."""
@@ -80,16 +81,45 @@ class InMemory(NamedTuple):
         yield work(self)
 
 
-def as_archive(past: History | Archive) -> Archive | InMemory:
-    return InMemory(past) if isinstance(past, History) else past
+class Outcomes(NamedTuple):
+    """An archive whose flights have one event as their outcome."""
+
+    archive: Archive | InMemory
+    event: Event
+
+    @classmethod
+    def of(cls, past: History | Archive, event: Event) -> "Outcomes":
+        return cls(InMemory(past) if isinstance(past, History) else past, event)
+
+    def each(self, work: Callable[[Chunk], R], since: int = -NEVER) -> Iterator[R]:
+        return self.archive.each(partial(_of_event, work, self.event), since)
+
+
+@dataclass(frozen=True)
+class EventChunk:
+    chunk: Chunk
+    event: Event
+
+    @cached_property
+    def flights(self) -> Flights:
+        return self.chunk.flights.with_outcome(self.event)
+
+    @property
+    def history(self) -> History:
+        return self.chunk.history
+
+
+def _of_event(work: Callable[[Chunk], R], event: Event, chunk: Chunk) -> R:
+    return work(EventChunk(chunk, event))
 
 
 @dataclass(frozen=True)
 class FileChunk:
-    flight_files: Callable[[], list[Path]]
-    weather_files: Callable[[], list[Path]]
     first: date
     last: date
+    flight_files: Callable[[], list[Path]]
+    weather_files: Callable[[], list[Path]]
+    forecast_files: Callable[[], list[Path]]
 
     @cached_property
     def flights(self) -> Flights:
@@ -97,8 +127,11 @@ class FileChunk:
 
     @cached_property
     def history(self) -> History:
-        weather = self._read(files, "time", *REACH) if (files := self.weather_files()) else None
-        return History(self._read(self.flight_files(), "flight_date", *REACH), weather)
+        weather, forecasts = (
+            self._read(files, "time", *REACH) if files else None
+            for files in (self.weather_files(), self.forecast_files())
+        )
+        return History(self._read(self.flight_files(), "flight_date", *REACH), weather, forecasts)
 
     def _read(self, files: list[Path], when: str, before: timedelta, after: timedelta) -> pl.DataFrame:
         within = pl.col(when).cast(pl.Date).is_between(self.first - before, self.last + after)

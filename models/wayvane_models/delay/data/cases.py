@@ -8,9 +8,11 @@ from typing import Self
 
 import numpy as np
 
+from wayvane_models.delay.data.announcements import announced
 from wayvane_models.delay.data.feed import Feed, check
 from wayvane_models.delay.data.flights import LOST_AFTER, Flights
 from wayvane_models.delay.data.history import History
+from wayvane_models.delay.data.timeline import Timeline
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Ints, Mask, Record, RecordArray, Records
 from wayvane_models.delay.features.aircraft import DETOUR
 from wayvane_models.delay.features.performance import SPAN
@@ -26,6 +28,8 @@ BATCH = 1024
 VIEW = np.dtype(
     [
         ("moment", "i8"),  # the moment whose news is used
+        ("as_of", "i8"),  # the moment of asking, which may be later
+        ("announced", "f8"),  # the delay, for a flight that has not left; else NaN
         ("stage", "i8"),
         ("live", "?"),  # whether there is recent news to use
         ("stopped", "?"),  # whether there is none because the feed has stopped
@@ -54,7 +58,7 @@ class Cases:
     def at(cls, history: History, flights: Flights, as_of: Ints) -> Self:
         """Of stored flights."""
         views = np.empty(len(flights), VIEW)
-        _look_at_all(history.feed, flights.records, as_of.astype(np.int64), views)
+        _look_at_all(history.feed, history.announcements, flights.records, as_of.astype(np.int64), views)
         return cls(flights, RecordArray(views))
 
     @classmethod
@@ -78,9 +82,10 @@ class Cases:
 
 
 @compilable
-def look(feed: Feed, flight: Record, as_of: int, stored: bool, view: Record) -> None:
+def look(feed: Feed, announcements: Timeline, flight: Record, as_of: int, stored: bool, view: Record) -> None:
     """Fills in the view. A flight is watched only if it is stored, and not for ever."""
     departed = flight.left <= as_of
+    view.as_of, view.announced = as_of, np.nan if departed else announced(announcements, flight, as_of)
     next_news = flight.left + flight.block if departed else flight.due
     view.watched = stored and as_of <= next_news + (DETOUR if departed else LOST_AFTER)
     moment = min(as_of if view.watched else min(as_of, next_news), flight.due + HORIZON)
@@ -93,11 +98,15 @@ def look(feed: Feed, flight: Record, as_of: int, stored: bool, view: Record) -> 
 
 @compilable
 def least_delay(flight: Record, view: Record) -> int:
-    """The delay that a flight has at the least, since it is known not to have arrived."""
-    return view.moment - flight.due - flight.block if view.watched and view.live else -NEVER
+    """The delay that a flight has at the least, since its event is known not to have happened."""
+    return (
+        view.moment - flight.due - (0 if flight.is_departure else flight.block)
+        if view.watched and view.live
+        else -NEVER
+    )
 
 
 @compiled
-def _look_at_all(feed: Feed, flights: Records, as_of: Ints, views: Records) -> None:
+def _look_at_all(feed: Feed, announcements: Timeline, flights: Records, as_of: Ints, views: Records) -> None:
     for row, flight in enumerate(flights):
-        look(feed, flight, as_of[row], True, views[row])
+        look(feed, announcements, flight, as_of[row], True, views[row])

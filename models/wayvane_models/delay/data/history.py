@@ -8,9 +8,18 @@ import numpy as np
 import polars as pl
 
 from wayvane_models.core.frames import Frame, is_pandas
+from wayvane_models.delay.data import announcements
 from wayvane_models.delay.data.airports import airports
 from wayvane_models.delay.data.feed import Feed
-from wayvane_models.delay.data.flights import FLIGHT, NAMES, NO_CLOCK, Flights, as_flights, records_of_frame
+from wayvane_models.delay.data.flights import (
+    FLIGHT,
+    NAMES,
+    NO_CLOCK,
+    NO_ESTIMATE,
+    Flights,
+    as_flights,
+    records_of_frame,
+)
 from wayvane_models.delay.data.sums import plus
 from wayvane_models.delay.data.table import NO_ROW, FlightTable, Timelines, flight_at, identities
 from wayvane_models.delay.data.timeline import Timeline, hashed, newest_first, paired
@@ -19,6 +28,7 @@ from wayvane_models.delay.features import aircraft, pace
 from wayvane_models.delay.features.aircraft import Rotations
 from wayvane_models.delay.features.pace import Pace
 from wayvane_models.delay.features.performance import RecentPerformance
+from wayvane_models.delay.features.punctuality import Punctuality
 from wayvane_models.delay.features.traffic import Traffic
 from wayvane_models.delay.features.weather import Weather
 from wayvane_models.errors import InputError
@@ -38,20 +48,26 @@ class Sources(NamedTuple):
     rotations: Rotations
     performance: RecentPerformance
     pace: Pace
+    punctuality: Punctuality
     weather: Weather
 
 
 class History:
-    """Takes the columns of `flights` and of `weather`. Of two rows for one flight, the later counts."""
+    """Takes the columns of `flights`, `weather` and `weather-forecasts`. Of a flight's rows, the last counts."""
 
-    def __init__(self, flights: Frame, weather: Frame | None = None) -> None:
-        self.is_pandas, self.names = is_pandas(flights), dict[int, str]()
+    def __init__(self, flights: Frame, weather: Frame | None = None, forecasts: Frame | None = None) -> None:
+        self.is_pandas, self.names, self.announcements = is_pandas(flights), dict[int, str](), Timeline.empty()
+        self.forecasts = Weather.of(forecasts, are_forecasts=True)
         self._arrange(self._read(flights), Weather.of(weather))
 
-    def updated(self, flights: Frame | None = None, weather: Frame | None = None) -> Self:
+    def updated(
+        self, flights: Frame | None = None, weather: Frame | None = None, forecasts: Frame | None = None
+    ) -> Self:
         """With these rows too, each in place of any with its key. This history stays as it is."""
         history = copy(self)
         vars(history).pop("flights", None)
+        if forecasts is not None and len(forecasts):
+            history.forecasts = self.forecasts.updated(forecasts, are_forecasts=True)
         if weather is not None and len(weather):
             history.sources = self.sources._replace(weather=self.sources.weather.updated(weather))
         if flights is not None and len(flights) > REBUILD_SHARE * len(self.table.slots):
@@ -98,12 +114,14 @@ class History:
         if not (is_whole := is_scheduled(Flights(records))).all():
             bad = table.row(int(is_whole.argmin()), named=True)
             raise InputError(
-                "Every flight of a history needs an origin, a destination, a sched_dep and a sched_arr. "
+                "Every flight of a history needs an origin, a destination, and a sched_dep or a sched_arr. "
                 f"{bad['carrier']} {bad['flight_number']} on {bad['flight_date']} lacks one."
             )
         # Shared with the histories before and after this one: a name's hash never changes.
         self.names.update((hashed(name), name) for column in NAMES[:4] for name in table[column].unique())
-        return Flights.of(records)
+        self.announcements = announcements.updated(self.announcements, table, flights := Flights.of(records))
+        flights.estimate_form[:] = flights.estimate[:] = NO_ESTIMATE
+        return flights
 
     def _arrange(self, flights: Flights, weather: Weather) -> None:
         self.flights = flights = _distinct(flights)
@@ -112,7 +130,15 @@ class History:
         performance = RecentPerformance.of(flights)
         pace.expect(performance, flights.records)
         rotations = Rotations(self.table, self.timelines.legs, aircraft.pairings_of(flights))
-        self.sources = Sources(places, Traffic.of(flights), rotations, performance, Pace.of(flights, places), weather)
+        self.sources = Sources(
+            places,
+            Traffic.of(flights),
+            rotations,
+            performance,
+            Pace.of(flights, places),
+            Punctuality.of(flights),
+            weather,
+        )
         self.feed = Feed.of(self.timelines)
 
     def _change(self, new: Flights) -> None:
@@ -145,6 +171,7 @@ class History:
             rotations=Rotations(self.table, legs, sources.rotations.pairings.plus(aircraft.pairings_of(change))),
             performance=performance,
             pace=plus(sources.pace, Pace.of(change, sources.places)),
+            punctuality=plus(sources.punctuality, Punctuality.of(change)),
         )
 
 
@@ -191,7 +218,7 @@ def _complete(timetable: Timeline, stored: FlightTable, asked: Records, complete
 @compilable
 def is_scheduled(flight: Flights | Record) -> Record:
     has_ends = (flight.origin != 0) & (flight.destination != 0)
-    return has_ends & (flight.sched_dep > NO_CLOCK) & (flight.sched_arr > NO_CLOCK)
+    return has_ends & ((flight.sched_dep > NO_CLOCK) | (flight.sched_arr > NO_CLOCK))
 
 
 @compilable
@@ -199,10 +226,15 @@ def _fill(flight: Record, leg: Record) -> None:
     flight.origin, flight.origin_airport = leg.origin, leg.origin_airport
     flight.destination, flight.destination_airport = leg.destination, leg.destination_airport
     flight.tail_number = flight.tail_number or leg.tail_number
-    flight.sched_dep = leg.sched_dep if flight.sched_dep == NO_CLOCK else flight.sched_dep
-    flight.sched_arr = leg.sched_arr if flight.sched_arr == NO_CLOCK else flight.sched_arr
+    sched_dep, sched_arr = (
+        NO_CLOCK if leg.no_departure else leg.sched_dep,
+        NO_CLOCK if leg.no_arrival else leg.sched_arr,
+    )
+    flight.sched_dep = sched_dep if flight.sched_dep == NO_CLOCK else flight.sched_dep
+    flight.sched_arr = sched_arr if flight.sched_arr == NO_CLOCK else flight.sched_arr
     flight.dep_delay = leg.dep_delay if np.isnan(flight.dep_delay) else flight.dep_delay
     flight.arr_delay = leg.arr_delay if np.isnan(flight.arr_delay) else flight.arr_delay
     flight.cancelled, flight.diverted = flight.cancelled or leg.cancelled, flight.diverted or leg.diverted
-    flight.timed = flight.sched_dep == leg.sched_dep and flight.sched_arr == leg.sched_arr
+    flight.timed = flight.sched_dep == sched_dep and flight.sched_arr == sched_arr
+    flight.no_departure, flight.no_arrival = leg.no_departure, leg.no_arrival
     flight.due, flight.block = leg.due, leg.block

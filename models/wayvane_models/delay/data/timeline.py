@@ -54,9 +54,13 @@ class Timeline(NamedTuple):
     """The event at each place."""
 
     @classmethod
+    def empty(cls) -> Self:
+        none = np.zeros(0, np.int64)
+        return cls(none, buckets_of(none), none, np.zeros(0, np.int32))
+
+    @classmethod
     def of(cls, groups: Ints, minutes: Ints, ids: Ints, rows: ArrayLike) -> Self:
-        empty = np.zeros(0, np.int64)
-        return cls(empty, buckets_of(empty), empty, np.zeros(0, np.int32)).updated(groups, minutes, ids, rows)
+        return cls.empty().updated(groups, minutes, ids, rows)
 
     def updated(self, groups: Ints, minutes: Ints, ids: Ints, rows: ArrayLike) -> Self:
         """An event replaces any with its key and id. One whose row is `REMOVED` only takes that away."""
@@ -67,6 +71,10 @@ class Timeline(NamedTuple):
         merged = type(self)(np.empty(size, np.int64), buckets, np.empty(size, np.int64), np.empty(size, np.int32))
         size = _merge(self, keys[order], ids[order], np.asarray(rows, np.int32)[order], merged)
         return type(self)(merged.keys[:size], buckets, merged.ids[:size], merged.rows[:size])
+
+    def without(self, places: Ints) -> Self:
+        keys = self.keys[places]
+        return self.updated(keys, (keys & ~GROUP_MASK) - MIDDLE, self.ids[places], np.full(len(places), REMOVED))
 
     def between(self, groups: Ints, after: ArrayLike, until: ArrayLike) -> tuple[Ints, Ints]:
         """The places of each group's events in `(after, until]`, and which of the groups each is of."""

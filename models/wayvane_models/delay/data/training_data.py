@@ -34,15 +34,17 @@ class TrainingData:
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
-        samples: dict[Stage, list[Sample]] = {stage: [] for stage in Stage}
+        samples: dict[Stage, list[Sample]] = {}
         targets: list[TargetSums] = []
         outcomes = []
         for part in parts:
-            for stage in Stage:
-                samples[stage].append(part.samples.pop(stage))
+            for stage in list(part.samples):
+                samples.setdefault(stage, []).append(part.samples.pop(stage))
             targets = [TargetSums.joined([*targets, part.targets])]
             outcomes.append(part.outcomes)
-        return cls({stage: Sample.joined(samples.pop(stage)) for stage in Stage}, targets[0], np.sum(outcomes, axis=0))
+        return cls(
+            {stage: Sample.joined(samples.pop(stage)) for stage in list(samples)}, targets[0], np.sum(outcomes, axis=0)
+        )
 
 
 def count_outcomes(flights: Flights, cuts: Ints) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 
 from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.airports import miles_between
-from wayvane_models.delay.data.flights import AIRCRAFT_NOTICE, LOST_AFTER, Flights
+from wayvane_models.delay.data.flights import AIRCRAFT_NOTICE, LOST_AFTER, MILES_A_MINUTE, Flights
 from wayvane_models.delay.data.sums import EventSums, recent
 from wayvane_models.delay.data.table import FlightTable, flight_at
 from wayvane_models.delay.data.timeline import Timeline, newest_first, paired
@@ -22,7 +22,6 @@ MIN_TURN, AMPLE_TURN = 20, 150
 """More time on the ground than this makes no difference."""
 DETOUR = 3 * HOUR
 """The most that a leg with no news of its arrival, such as a diverted one, is taken to lose on the way."""
-MILES_A_MINUTE = 8
 OF_LEGS = ("state", "dep_delay", "arr_delay", "turn", "slack", "overdue", "elsewhere")
 OF_INBOUND = ("usual_pairing", "pairing_delay", "block", "padding", "same_number", "same_origin", "origin_delay")
 OF_TURN = ("inbound_delay", "ground_time", "extra_turn", "known", "legs_today", "knock_on")

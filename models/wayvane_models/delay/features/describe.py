@@ -5,9 +5,10 @@ import numpy as np
 from wayvane_models.core.features import Feature, Features, names_of
 from wayvane_models.delay.data.airports import miles_between
 from wayvane_models.delay.data.cases import Cases, Stage
+from wayvane_models.delay.data.flights import MILES_A_MINUTE
 from wayvane_models.delay.data.history import History, Sources
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Record, Records, put
-from wayvane_models.delay.features import aircraft, pace, target_encoding, traffic, weather
+from wayvane_models.delay.features import aircraft, pace, punctuality, target_encoding, traffic, weather
 from wayvane_models.delay.features import performance as performance
 from wayvane_models.runtime.compiled import compilable, compiled
 
@@ -20,7 +21,15 @@ TIMETABLE = (
     ),
     Feature("padding.over_distance", monotone=-1, shared=False),
 )
-NEWS = (*TIMETABLE, *traffic.FEATURES, *performance.FEATURES, *pace.FEATURES, *weather.FEATURES, Feature("clock.now"))
+NEWS = (
+    *TIMETABLE,
+    *traffic.FEATURES,
+    *performance.FEATURES,
+    *pace.FEATURES,
+    *punctuality.FEATURES,
+    *weather.FEATURES,
+    Feature("clock.now"),
+)
 LEAD = Feature("clock.lead", shared=False)
 FEATURES = {
     Stage.SCHEDULE: TIMETABLE,
@@ -54,6 +63,7 @@ def _describe(sources: Sources, stage: int, flights: Records, views: Records, ma
         at = traffic.describe(sources.traffic, flight, moment, row, at)
         at = performance.describe(sources.performance, flight, moment, row, at)
         at = pace.describe(sources.pace, places, flight, moment, row, at)
+        at = punctuality.describe(sources.punctuality, flight, moment, row, at)
         at = weather.describe(sources.weather, flight, moment, row, at)
         at = put(row, at, (float((flight.sched_dep - lead - DAY_START) % DAY),))
         if stage == Stage.DEPARTED:
@@ -73,4 +83,4 @@ def _timetable(places: Floats, flight: Record, row: Floats) -> int:
     eastward = (places[destination, 1] - places[origin, 1] + 180) % 360 - 180
     clocks = (flight.sched_dep - DAY_START) % DAY, (flight.sched_arr - DAY_START) % DAY
     at = put(row, put(row, 0, clocks), (weekday, int(weekday == 5)))
-    return put(row, at, (1.0 * flight.block, miles, eastward, flight.block - miles / aircraft.MILES_A_MINUTE))
+    return put(row, at, (1.0 * flight.block, miles, eastward, flight.block - miles / MILES_A_MINUTE))

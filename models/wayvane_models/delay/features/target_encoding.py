@@ -1,7 +1,7 @@
 """What training saw of each carrier, airport and flight. It needs no recent data, so it serves months ahead."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,8 +9,10 @@ import numpy as np
 from wayvane_models.core.features import Feature, Features, names_of
 from wayvane_models.delay.data.counts import FOLDS
 from wayvane_models.delay.data.flights import LATE, Flights
-from wayvane_models.delay.data.timeline import paired
-from wayvane_models.delay.data.units import Floats, Ints
+from wayvane_models.delay.data.timeline import count_up_to, hashed, paired
+from wayvane_models.delay.data.units import Floats, Ints, Record
+from wayvane_models.names import icao_codes
+from wayvane_models.runtime.compiled import compilable
 
 GROUPS = ("carrier", "origin", "destination", "carrier_hour", "origin_hour", "route", "flight")
 OUTCOMES = {"late": 1, "dep_delay": 1, "gain": -1, "cancelled": 1}
@@ -28,14 +30,42 @@ def _groups(flights: Flights) -> Ints:
     return np.array([carrier, *ends, *hours, paired(flights.route, carrier), flights.service])
 
 
+@compilable
+def is_unseen(keys: Ints, flight: Record) -> bool:
+    """Whether training had hardly any flights of its carrier, or at one of its airports."""
+    here = _has(keys, paired(flight.origin, -1)) or _has(keys, paired(flight.origin, -2))
+    there = _has(keys, paired(flight.destination, -1)) or _has(keys, paired(flight.destination, -2))
+    return not (_has(keys, flight.carrier) and here and there)
+
+
+@compilable
+def _has(keys: Ints, key: int) -> bool:
+    return keys[count_up_to(keys, 0, len(keys), key) - 1] == key
+
+
 @dataclass(frozen=True)
 class TargetEncoding:
     keys: Ints
     excess: Floats
     """For each key, how its outcomes differed from those of all flights on the same days. The last row is 0."""
+    aliases: dict[int, int] = field(default_factory=dict)
+    """For a model that learnt ICAO's codes: their hashes, by those of IATA's."""
+
+    def with_icao_codes(self) -> Self:
+        codes = np.array([(hashed(iata), hashed(icao)) for icao, iata in icao_codes().items()])
+        is_known = np.isin([codes[:, 1], paired(codes[:, 1], -1), paired(codes[:, 1], -2)], self.keys).any(axis=0)
+        return replace(self, aliases=dict(codes[is_known].tolist()))
+
+    def as_learnt(self, flights: Flights) -> Flights:
+        if not self.aliases:
+            return flights
+        records = flights.records.copy()
+        for name in ("carrier", "origin", "destination"):
+            records[name] = [self.aliases.get(each, each) for each in records[name].tolist()]
+        return Flights.of(records)
 
     def describe(self, flights: Flights) -> Features:
-        groups = _groups(flights).T
+        groups = _groups(self.as_learnt(flights)).T
         rows = self.keys.searchsorted(groups)
         return Features(NAMES, self.excess[np.where(self.keys[rows] == groups, rows, -1)].reshape(-1, len(NAMES)))
 

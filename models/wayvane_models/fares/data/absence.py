@@ -96,6 +96,14 @@ def _missing_between(keys: Ints, records: Records, starts: Ints, first_day: int,
         looks[record] = sides[0, record] & sides[1, record]
 
 
+@compilable
+def _first_look(looks: int) -> int:
+    later = 1
+    while not looks >> later - 1 & 1:
+        later += 1
+    return later
+
+
 @allocating
 def _telling_days(keys: Ints, records: Records, looks: Looks, first_day: int, days: int) -> NDArray[np.bool_]:
     """For each way and day, whether being missing in that way counts, by what was known on that day."""
@@ -109,10 +117,11 @@ def _telling_days(keys: Ints, records: Records, looks: Looks, first_day: int, da
             requoted[day + wait + MEMORY_DAYS] -= 1
         for way in range(len(WAYS)):
             if looks[way, record]:
-                missed = day + 1
-                while not looks[way, record] >> missed - day - 1 & 1:
-                    missed += 1
-                absent[way, missed + 1] += 1
+                missed = day + _first_look(looks[way, record])
+                again = looks[way, record] & looks[way, record] - 1
+                if not (again or (comes_back and day + wait < missed + MEMORY_DAYS)):
+                    continue  # nobody looked again, so it shows nothing
+                absent[way, day + (_first_look(again) if again else wait)] += 1
                 absent[way, missed + MEMORY_DAYS] -= 1
                 if comes_back and day + wait < missed + MEMORY_DAYS:
                     returned[way, day + wait] += 1

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from itertools import chain, product
 
 from wayvane_models.fares.data.history import FareHistory
-from wayvane_models.names import airports_of, code_of, folded
+from wayvane_models.names import airport_code, airports_of, code_of, folded
 
 
 def airports(places: str | Sequence[str], history: FareHistory, as_of: int) -> list[str]:
     """A city stands for its airports, unless its code or name has fares of its own."""
     if not isinstance(places, str):
         return list(dict.fromkeys(airport for place in places for airport in airports(place, history, as_of)))
-    name = history.spellings.get(folded(places)) or folded(places).upper()
+    name = history.spellings.get(folded(places)) or airport_code(folded(places).upper())
     code = code_of(name)
     if not (code or airports_of(name)) or _has_fares(name, history, as_of):
         return [name]
@@ -30,7 +30,7 @@ def _has_fares(place: str, history: FareHistory, as_of: int) -> bool:
 def possible_places(places: str | Sequence[str]) -> set[str]:
     """All that a request's place may stand for, whatever is stored."""
     names = {places} if isinstance(places, str) else set(places)
-    names |= {code_of(name) or name.upper() for name in names}
+    names |= {code_of(name) or airport_code(name.upper()) for name in names}
     return names.union(*(airports_of(name) or () for name in names))
 
 

@@ -2,7 +2,7 @@
 
 import zlib
 from datetime import date
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from wayvane_models.calendars import days_of
 from wayvane_models.fares.data.keys import Floats, Ints, date_of, day_number, departure_of, series_of
 from wayvane_models.fares.data.offers import Market
 from wayvane_models.fares.data.quotes import Quotes
-from wayvane_models.names import airports_of, code_of
+from wayvane_models.names import airports_of, atlas, code_of
 
 BUCKETS = 512
 HOLIDAY_REACH = 8
@@ -62,11 +62,5 @@ def _nearness(origin: str, destination: str, year: int) -> Floats:
 def _country(place: str, currency: str) -> str:
     """A place that is no airport or city is taken to be in the currency's country."""
     code = code_of(place) or place
-    return _airport_countries().get((airports_of(code) or (code,))[0], currency[:2])
-
-
-@cache
-def _airport_countries() -> dict[str, str]:
-    import airportsdata
-
-    return {code: airport["country"] for code, airport in airportsdata.load("IATA").items()}
+    airport = atlas().get((airports_of(code) or (code,))[0])
+    return airport["country"] if airport else currency[:2]

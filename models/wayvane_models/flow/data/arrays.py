@@ -39,3 +39,10 @@ def window_means(values: Floats, ends: Steps, width: int) -> Floats:
 def as_rows(values: Floats, width: int, lead: int) -> Floats:
     """Rows of `width` values, the first of which begins with `lead` unknown ones."""
     return np.pad(values, (lead, -(lead + len(values)) % width), constant_values=np.nan).reshape(-1, width)
+
+
+def standardised(columns: Floats, known: int) -> Floats:
+    """By the first so many rows. A column that does not vary in those is 0."""
+    centred = columns - row_means(columns[:known].T)
+    spread = np.sqrt(row_means(centred[:known].T ** 2))
+    return np.where(spread > 1e-9 * (1 + np.abs(row_means(columns[:known].T))), ratio(centred, spread), 0)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from wayvane_models.flow.data.arrays import as_rows, at, both_known, ratio, row_means, row_medians
 from wayvane_models.flow.data.calendar import ordinary_values
 from wayvane_models.flow.data.frequency import Floats
+from wayvane_models.flow.data.oddities import has_unusual_inputs
 from wayvane_models.flow.data.series import Series
 
 ANOTHER_LEVEL = np.log(2.5)
@@ -32,7 +33,7 @@ def without_breaks(series: Series) -> Series:
     values[other] = ordinary[other] = np.nan
     if series.frequency.per_day:
         values[_closed_days(series, ordinary)] = np.nan
-    return replace(series, values=values)
+    return replace(series, values=np.where(has_unusual_inputs(series), series.values, values))
 
 
 def _at_another_level(levels: Floats, year: int) -> NDArray[np.bool_]:
@@ -42,10 +43,11 @@ def _at_another_level(levels: Floats, year: int) -> NDArray[np.bool_]:
     if len(known) < 4 or not levels[known].any():
         return other
     present, newest = np.median(levels[known[-3:]]), levels[known[-1]]
-    if max(newest, present) > np.exp(FAR_LEVEL) * min(newest, present):  # one block is evidence enough of such a leap
+    if max(newest, present) > np.exp(FAR_LEVEL) * min(newest, present):  # typos have been screened out by now
         present = newest
     tiny = levels[known].max() / 1000
     distance = np.log((levels + tiny) / (present + tiny))
+    year = max(year, 2)
     edges = np.flatnonzero(np.diff(np.abs(distance[known]) > ANOTHER_LEVEL, prepend=False, append=False))
     if len(edges) / 2 > 3 + 2 * len(known) / year:  # the hub's level always swings this much
         return other
@@ -72,7 +74,7 @@ def _is_seasonal(distance: Floats, span: NDArray[np.intp], year: int) -> bool:
 def _closed_days(series: Series, ordinary: Floats) -> NDArray[np.bool_]:
     per_day, steps = series.frequency.per_day, np.arange(len(series))
     usual = row_medians(at(ordinary, steps[:, None] + series.frequency.season * np.array([-3, -2, -1, 1, 2, 3])))
-    lead = series.first_hour % per_day
+    lead = series.first_slot
     seen, expected = (row_means(as_rows(part, per_day, lead)) for part in both_known(ordinary, usual))
     closed = ratio(seen, expected) < CLOSED_BELOW
     if closed.sum() > 3 + len(closed) / 20 or closed[-5:].all():  # an irregular hub, or more than a short closure

@@ -14,6 +14,7 @@ from wayvane_models.flow.data.series import Series
 
 ORIGINS = 24
 HUBS_PER_ORIGIN = 16
+MAX_ERAS = 4
 MIN_POINTS = 3
 
 
@@ -39,23 +40,39 @@ class Case:
 
 def cases_of(hubs: Sequence[Series]) -> list[Case]:
     """In order of time. The same hubs, all of one frequency, always give the same cases."""
-    moments, horizon = _origins(hubs)
-    cases: list[Case] = []
-    for moment in moments:
-        order = np.random.default_rng(abs(int(moment.astype(int)))).permutation(len(hubs))
-        found = _cases_at(moment, {index: hubs[index] for index in order.tolist()}, horizon)
-        cases += islice(found, HUBS_PER_ORIGIN)
-    return cases
+    frequency, cases = hubs[0].frequency, list[Case]()
+    horizon = min(frequency.horizon, max(max(map(len, hubs)) // 4, 1))
+    for number, members in enumerate(islice(_eras(hubs), MAX_ERAS)):
+        origins = _origins([hubs[index] for index in members])[-ORIGINS // (3 if number else 1) :]
+        for moment in origins:
+            order = np.random.default_rng(abs(int(moment.astype(int)))).permutation(members)
+            found = _cases_at(moment, {index: hubs[index] for index in order.tolist()}, horizon)
+            cases += islice(found, HUBS_PER_ORIGIN)
+    return sorted(cases, key=lambda case: case.moment)
 
 
-def _origins(hubs: Sequence[Series]) -> tuple[Sequence[np.datetime64], int]:
-    """They lie in the newer half of the history. A short one gets a shorter horizon, and origins closer together."""
-    frequency, length = hubs[0].frequency, max(map(len, hubs))
-    current = sorted(hubs, key=lambda hub: hub.times(hub.ahead(1))[0])[len(hubs) * 3 // 4]
-    horizon = min(frequency.horizon, max(length // 4, 1))
-    furthest = min(length // 2, length - MIN_POINTS)
-    stride = min(max(furthest // ORIGINS, 1), frequency.stride)
-    return list(current.times(len(current) - np.arange(stride, furthest + 1, stride)[:ORIGINS][::-1])), horizon
+def _eras(hubs: Sequence[Series]) -> Iterator[list[int]]:
+    """The hubs that are tested together, the latest first. One that ended before the others' tests gets its own."""
+    left = list(range(len(hubs)))
+    while left:
+        first = next(iter(_origins([hubs[index] for index in left])), None)
+        ended = [index for index in left if first is not None and _end(hubs[index]) <= first]
+        yield sorted(set(left) - set(ended))
+        left = ended
+
+
+def _origins(hubs: Sequence[Series]) -> Sequence[np.datetime64]:
+    """They lie in the newer half of the history, and in a short one closer together."""
+    end = sorted(map(_end, hubs))[len(hubs) * 3 // 4]
+    current = max((hub for hub in hubs if _end(hub) >= end), key=lambda hub: hub.steps_before(end))
+    steps = np.flatnonzero(current.is_open(np.arange(current.steps_before(end))))
+    furthest = min(len(steps) // 2, len(steps) - MIN_POINTS)
+    stride = min(max(furthest // ORIGINS, 1), current.frequency.stride)
+    return list(current.times(steps[len(steps) - np.arange(stride, furthest + 1, stride)[:ORIGINS][::-1]]))
+
+
+def _end(hub: Series) -> np.datetime64:
+    return hub.times(hub.ahead(1))[0]
 
 
 def _cases_at(moment: np.datetime64, hubs: Mapping[int, Series], horizon: int) -> Iterator[Case]:

@@ -1,6 +1,7 @@
 """How alike the traffic of two steps is expected to be: the covariance of the Gaussian process.
 
-Sizes are standard deviations of log traffic, of which only the ratios matter. Lengths are in steps.
+Sizes are standard deviations of log traffic, of which only the ratios matter. Lengths are in steps of the frequency
+that a series is like.
 """
 
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ class Term:
     smooth: bool = False
     """Whether it keeps its direction, as a trend does."""
 
-    def at(self, lags: Steps) -> Floats:
+    def at(self, lags: Steps | Floats) -> Floats:
         faded = lags / self.memory
         matrix = np.exp(-faded) * (1 + faded if self.smooth else 1)
         if self.period:
@@ -71,6 +72,15 @@ TERMS = {
         "noise": Term(0.019, 0.01),
     },
 }
+AROUND_THE_USUAL = {
+    "level": Term(0.03, 100),
+    "day": Term(0.04, 5),
+    "spell": Term(0.05, 0.5),
+    "noise": Term(0.09, 0.001),
+}
+"""For short steps, of the log ratio to a slot's usual traffic. Lengths are in hours."""
+INPUT_SIZES = {"linear": 0.03, "smooth": 0.04, "reach": 2.0}
+"""Of an input's effect for each standard deviation, and the distance in those over which it bends."""
 UNKNOWN_MEAN = 1.0
 DAYS_OFF = np.array([0.1, 0.25, 0.8, 1.5, 0.8, 0.25, 0.1])
 """How much two days differ if, so many days from them, one has a day off and the other a workday."""
@@ -84,31 +94,43 @@ SIZES = {"days off": 0.085, "holiday": 0.028, "length": 1.5, "weekdays": 0.12, "
 
 def covariance(series: Series, steps: Steps) -> Floats:
     """Between all the given steps, which are in order."""
-    lags = np.abs(steps[:, None] - steps)
-    by_lag = sum(term.at(np.arange(lags[0, -1] + 1)) for term in TERMS[series.frequency].values())
-    matrix = np.take(UNKNOWN_MEAN + by_lag, lags)
-    step_calendar = StepCalendar(series, steps)
-    if series.frequency is HOURLY:
-        _add_holiday_variance(matrix, step_calendar, lags)
-    elif series.frequency is DAILY:
+    frequency, lags = series.frequency, np.abs(steps[:, None] - steps)
+    scale = frequency.hours / frequency.like.hours
+    terms = AROUND_THE_USUAL if frequency.is_short else TERMS[frequency.like]
+    by_lag = sum(term.at(scale * np.arange(lags[0, -1] + 1)) for term in terms.values())
+    if frequency.is_short:
+        return np.take(by_lag, lags)
+    matrix, step_calendar = np.take(UNKNOWN_MEAN + by_lag, lags), StepCalendar(series, steps)
+    if frequency.like is HOURLY:
+        _add_holiday_variance(matrix, step_calendar, lags, scale)
+    elif frequency is DAILY:
         for calendar in step_calendar.calendars:
             _add_days_off(matrix, step_calendar.day, calendar, SIZES["days off"] ** 2 / len(step_calendar.calendars))
             _add_feasts(matrix, step_calendar.day, calendar)
     else:
-        contents = _contents(step_calendar)
+        contents = _contents(step_calendar, 30.4 * frequency.months or step_calendar.length[0])
         matrix += contents @ contents.T
     return matrix
+
+
+def of_inputs(inputs: Floats) -> Floats:
+    """Of standardised inputs. A step that lacks one is taken to have its mean."""
+    known = np.nan_to_num(inputs)
+    products = known @ known.T
+    distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    smooth = np.exp(distances / (-2 * INPUT_SIZES["reach"] ** 2))
+    return INPUT_SIZES["linear"] ** 2 * products + INPUT_SIZES["smooth"] ** 2 * smooth
 
 
 def _nearness(holiday: NDArray[np.bool_], days: Steps) -> Floats:
     return holiday[days[:, None] + AROUND] * np.exp(-np.abs(AROUND) / 1.3)
 
 
-def _add_holiday_variance(matrix: Floats, step_calendar: StepCalendar, lags: Steps) -> None:
+def _add_holiday_variance(matrix: Floats, step_calendar: StepCalendar, lags: Steps, hours: float) -> None:
     """Hours near a holiday stray together, so they teach less about ordinary days."""
     nearness = _nearness(step_calendar.holiday, step_calendar.day).max(axis=1)
     near = np.ix_(nearness > 0, nearness > 0)
-    matrix[near] += nearness[near[0]] * nearness[near[1]] * HOLIDAY_HOURS.at(lags[near])
+    matrix[near] += nearness[near[0]] * nearness[near[1]] * HOLIDAY_HOURS.at(hours * lags[near])
 
 
 def _add_days_off(matrix: Floats, days: Steps, calendar: Days, variance: float) -> None:
@@ -134,9 +156,9 @@ def _add_feasts(matrix: Floats, days: Steps, calendar: Days) -> None:
         np.add.at(matrix, np.ix_(rows, rows), course[np.ix_(offsets, offsets)])
 
 
-def _contents(step_calendar: StepCalendar) -> Floats:
+def _contents(step_calendar: StepCalendar, usual_days: float) -> Floats:
     """What weeks or months are made of: their length, weekdays, holidays, and the days before and after feasts."""
-    columns = [SIZES["length"] * np.log(step_calendar.length / (7 if step_calendar.length[0] == 7 else 30.4))]
+    columns = [SIZES["length"] * np.log(step_calendar.length / usual_days)]
     columns += [
         SIZES["weekdays"] * (step_calendar.share(step_calendar.weekdays() == weekday) - 1 / 7) for weekday in range(7)
     ]

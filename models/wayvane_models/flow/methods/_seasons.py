@@ -13,13 +13,13 @@ Shapes = dict[str, list[float]]
 
 
 def is_new(series: Series) -> bool:
-    return not series.frequency.per_day and len(series.known()) < 2 * series.frequency.season
+    return series.frequency.hours >= 168 and len(series.known()) < 2 * series.frequency.season
 
 
 def shapes_of(hubs: Sequence[Series]) -> Shapes:
     found: dict[str, list[Floats]] = {}
     for hub in hubs:
-        if hub.frequency.per_day or is_new(hub):
+        if hub.frequency.hours < 168 or hub.frequency.season < 2 or is_new(hub):
             continue
         season, steps = hub.frequency.season, np.arange(len(hub))
         steps = steps[season // 2 : -season // 2][-4 * season :]

@@ -22,7 +22,7 @@ MIN_WEIGHT = 0.08
 @dataclass(frozen=True)
 class Blend(Method):
     name = "blend"
-    always_tried = True
+    always_tried, reads_unbroken = True, False
 
     weights: dict[str, float] = field(default_factory=lambda: {UNTESTED: 1.0})
 

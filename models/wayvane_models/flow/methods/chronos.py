@@ -57,9 +57,9 @@ class Chronos(Method):
 def _forecast(source: str, series: Series, horizon: int) -> Floats:
     if not is_installed():
         raise NotCovered("the `chronos` extra is not installed")
-    series = series.tail(CONTEXT[series.frequency])
+    series = series.tail(CONTEXT[series.frequency.like])
     covariates = {}
-    if series.calendars and series.frequency is not MONTHLY:
+    if series.calendars and not series.frequency.months:
         step_calendar = StepCalendar(series, np.arange(len(series) + horizon))
         for code, calendar in zip(series.calendars, step_calendar.calendars, strict=True):
             covariates[code] = step_calendar.share(calendar.holiday) - step_calendar.share(calendar.make_up)

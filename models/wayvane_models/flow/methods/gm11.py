@@ -57,6 +57,7 @@ class Gm11(Method):
     """It reads the series as it is, breaks and all."""
 
     name = "gm11"
+    reads_unbroken = False
 
     def curve(self, grey: Grey, horizon: int) -> Floats:
         """The fitted values, then the forecast."""

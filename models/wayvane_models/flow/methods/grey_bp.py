@@ -1,11 +1,17 @@
 """`grey-bp`: GM(1,1)'s curve, corrected by a network with one sigmoid hidden layer (Li, Yao, Li, Huang and Shao)."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from wayvane_models.flow.data.frequency import Floats
+from wayvane_models.errors import TrainingError
+from wayvane_models.flow.data.frequency import Floats, Frequency
+from wayvane_models.flow.data.series import Series
 from wayvane_models.flow.methods.gm11 import Gm11, Grey
+from wayvane_models.training import Options
 
 HIDDEN = 10
 WEIGHT_DECAY = 0.02
@@ -16,11 +22,25 @@ WEIGHT_DECAY = 0.02
 class GreyBp(Gm11):
     name = "grey-bp"
 
+    weight_decay: float = WEIGHT_DECAY
+
+    @classmethod
+    def is_tried(cls, frequency: Frequency, options: Options) -> bool:
+        return "weight_decay" in options.settings or super().is_tried(frequency, options)
+
+    @classmethod
+    def fit(cls, hubs: Sequence[Series], options: Options) -> Self:
+        given = options.settings.get("weight_decay", WEIGHT_DECAY)
+        with suppress(ValueError):
+            if 0 <= float(given) <= 100:
+                return cls(float(given))
+        raise TrainingError(f"weight_decay takes a number from 0 to 100, not {given!r}.")
+
     def curve(self, grey: Grey, horizon: int) -> Floats:
-        return _corrected(grey, horizon)
+        return _corrected(grey, horizon, self.weight_decay)
 
 
-def _corrected(grey: Grey, horizon: int) -> Floats:
+def _corrected(grey: Grey, horizon: int, decay: float) -> Floats:
     from scipy.optimize import minimize
     from scipy.special import expit
 
@@ -38,8 +58,9 @@ def _corrected(grey: Grey, horizon: int) -> Floats:
         error = output - actual
         back = np.outer(error, weights[2 * HIDDEN : -1]) * hidden * (1 - hidden)
         gradient = np.concatenate([known @ back, back.sum(axis=0), error @ hidden, [error.sum()]])
-        return float(error @ error + WEIGHT_DECAY * weights @ weights) / 2, gradient + WEIGHT_DECAY * weights
+        return float(error @ error + decay * weights @ weights) / 2, gradient + decay * weights
 
     start = np.random.default_rng(0).normal(size=3 * HIDDEN + 1)
-    weights = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
+    limits = {"maxiter": 200} if decay >= WEIGHT_DECAY else {"maxiter": 5000, "ftol": 1e-14, "maxcor": 30}
+    weights = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=limits).x
     return mean + deviation * forward(weights, inputs)[1]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class SeasonalNaive(Method):
     name = "seasonal-naive"
-    is_baseline = True
+    is_baseline, reads_unbroken = True, False
 
     def forecast(self, hub: "Forecaster") -> Floats:
         return np.resize(hub.series.filled()[-hub.series.longest_cycle() :], hub.horizon)

@@ -27,7 +27,9 @@ class Statistical(Method):
         from statsforecast import models
 
         frequency = hub.series.frequency
-        values = hub.unbroken.tail(CONTEXT[frequency]).filled()
+        values = hub.unbroken.tail(max(frequency.steps_for(CONTEXT[frequency.like]), 3 * MIN_POINTS)).filled()
+        if frequency.is_short:
+            raise NotCovered("it would take too long over steps of under an hour")
         if len(values) < self.min_points:
             raise NotCovered(f"it needs {self.min_points} observations")
         cycles = [cycle for cycle in sorted({frequency.per_day, frequency.season}) if 1 < cycle < len(values) / 2]

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from wayvane_models.core.features import Names
-from wayvane_models.flow.data.frequency import Floats
+from wayvane_models.flow.data.frequency import Floats, Frequency, Steps
 from wayvane_models.flow.data.series import Series
-from wayvane_models.flow.features import Inputs
+from wayvane_models.flow.features.minutes import MinuteRows
+from wayvane_models.flow.features.seasons import SeasonRows
 from wayvane_models.flow.method import Method, NotCovered
 from wayvane_models.runtime.boosting import Booster
 from wayvane_models.training import Options
@@ -30,10 +31,10 @@ PARAMS = {
     "max_bin": 64,
 }
 ROUNDS = 250
-MAX_ROWS = 80_000
+MAX_ROWS, MAX_SHORT_ROWS = 80_000, 300_000
 MIN_ROWS = 500
 ROWS_PER_STEP = 6
-MIN_SEASONS = 3
+MIN_SEASONS, MIN_DAYS = 3, 6
 """With less history, a slot's usual traffic is too uncertain for XGBoost to beat the baseline."""
 
 
@@ -47,28 +48,41 @@ class Xgboost(Method):
 
     @classmethod
     def fit(cls, hubs: Sequence[Series], options: Options) -> Self:
-        random = np.random.default_rng(options.seed)
-        hubs = [hub for hub in hubs if len(hub) > MIN_SEASONS * hub.frequency.season]
-        per_step = min(ROWS_PER_STEP, MAX_ROWS / max(sum(len(hub.known()) for hub in hubs), 1))
-        parts, labels = [], []
+        random, frequency = np.random.default_rng(options.seed), hubs[0].frequency
+        hubs = [hub for hub in hubs if len(hub) > _needed(frequency)]
+        most = MAX_SHORT_ROWS if frequency.is_short else MAX_ROWS
+        per_step = min(ROWS_PER_STEP, most / max(sum(len(hub.known()) for hub in hubs), 1))
+        parts, labels, weights = [], [], []
         for hub in hubs:
             known = np.flatnonzero(~np.isnan(hub.values))
             targets = random.choice(known, int(per_step * len(known)) + 1)
-            origins = (targets - random.integers(hub.frequency.horizon, size=len(targets))).clip(0)
-            inputs = Inputs(hub, origins, targets)
-            label = inputs.change(hub.values[targets])
-            usable = np.isfinite(label) & (inputs.log_offset > 1e-6) & (origins >= 2 * hub.frequency.season)
-            parts.append(inputs.features().rows(usable))
+            origins = (targets - random.integers(frequency.horizon, size=len(targets))).clip(0)
+            rows = _rows(hub, origins, targets)
+            label = rows.change(hub.values[targets])
+            usable = np.isfinite(label) & (rows.log_offset > 1e-6) & (origins >= _needed(frequency) * 2 // 3)
+            parts.append(rows.features().rows(usable))
             labels.append(label[usable])
+            weights.append(rows.weights[usable])
         if sum(map(len, labels)) < MIN_ROWS:
             raise NotCovered("there is too little history to learn from")
-        matrix, params = np.concatenate([part.matrix for part in parts]), PARAMS | {"seed": options.seed}
-        return cls(parts[0].names, Booster.fit(params, ROUNDS, matrix, np.concatenate(labels)))
+        matrix, label, weight = map(np.concatenate, ([part.matrix for part in parts], labels, weights))
+        params = PARAMS | {"seed": options.seed}
+        return cls(parts[0].names, Booster.fit(params, ROUNDS, matrix, label, weight=weight / weight.mean()))
 
     def forecast(self, hub: "Forecaster") -> Floats:
         series, frequency = hub.unbroken, hub.series.frequency
-        if len(series.known()) < MIN_SEASONS * frequency.season:
-            raise NotCovered(f"it needs {MIN_SEASONS * frequency.season} {frequency.name} observations")
-        inputs = Inputs(series, np.full(hub.horizon, len(series)), series.ahead(hub.horizon))
-        change = self.trees.predict(inputs.features().table(self.features))
-        return (inputs.base + inputs.log_offset) * np.exp(change) - inputs.log_offset
+        if np.count_nonzero(~np.isnan(series.values) | ~series.is_open(np.arange(len(series)))) < _needed(frequency):
+            raise NotCovered(f"it needs {_needed(frequency)} {frequency.name} observations")
+        rows = _rows(series, np.full(hub.horizon, len(series)), series.ahead(hub.horizon))
+        change = self.trees.predict(rows.features().table(self.features))
+        passengers = (rows.base + rows.log_offset) * np.exp(change) - rows.log_offset
+        # What is happening now says little of the hours after next.
+        return hub.giving_way(passengers) if frequency.is_short else passengers
+
+
+def _needed(frequency: Frequency) -> int:
+    return MIN_DAYS * frequency.per_day if frequency.is_short else MIN_SEASONS * max(frequency.season, 4)
+
+
+def _rows(series: Series, origins: Steps, targets: Steps) -> SeasonRows | MinuteRows:
+    return (MinuteRows if series.frequency.is_short else SeasonRows)(series, origins, targets)

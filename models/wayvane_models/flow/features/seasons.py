@@ -1,4 +1,4 @@
-"""What XGBoost knows of a step to forecast. Nothing at or after a row's origin reaches that row."""
+"""For steps of an hour or more: the same slot in earlier seasons, the recent level, and the calendar."""
 
 from itertools import pairwise
 from typing import Any
@@ -18,7 +18,7 @@ SEASONS_BACK = np.arange(1, 9)
 Columns = dict[str, Any]
 
 
-class Inputs:
+class SeasonRows:
     """A row for each pair of an origin, the first step that is not known, and a target.
 
     XGBoost predicts the log ratio to `base`, the usual traffic of the target's slot (its hour of the week, weekday,
@@ -33,7 +33,7 @@ class Inputs:
         self.slots = self._next(targets, self.season)
         self.level = window_means(self.values, origins, max(self.season, 28 if self.per_day else 0))
         self.log_offset = series.frequency.log_offset * self.level + 1e-9
-        self.base = self.usual[self.slots]
+        self.base, self.weights = self.usual[self.slots], np.ones(len(targets))
 
     def features(self) -> Features:
         calendar, days = StepCalendar(self.series, self.targets), self.series.first_days(self.targets)
@@ -71,8 +71,9 @@ class Inputs:
         }
         for name, seen in ({"recent": self.values} | ({"ordinary": self.ordinary} if self.per_day else {})).items():
             pair = both_known(seen, self.usual[: len(seen)])
-            for width in WINDOWS[self.series.frequency]:
-                columns[f"{name}_{width}"] = self.change(*(window_means(part, self.origins, width) for part in pair))
+            for width in WINDOWS[self.series.frequency.like]:
+                steps = self.series.frequency.steps_for(width)
+                columns[f"{name}_{width}"] = self.change(*(window_means(part, self.origins, steps) for part in pair))
         return columns
 
     def _other_years(self, calendar: StepCalendar) -> Columns:
@@ -97,7 +98,7 @@ class Inputs:
         return columns
 
     def _same_hour(self) -> Columns:
-        steps = self._next(self.targets, 24)[:, None] - 24 * np.arange(1, 15)
+        steps = self._next(self.targets, self.per_day)[:, None] - self.per_day * np.arange(1, 15)
         seen, usual = at(self.values, steps), at(self.usual, steps)
         return {
             f"same_hour_{days}": self.change(row_means(seen[:, :days]), row_means(usual[:, :days]))

@@ -1,0 +1,1 @@
+"""What moves any method's curves, where it is known: weather forecasts, the calendar and announced times."""
