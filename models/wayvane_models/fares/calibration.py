@@ -14,7 +14,8 @@ from wayvane_models.fares.price_levels import to_prices
 LEADS, AHEADS = np.array([7, NEAR_LEAD]), np.array([1, 3, 7])
 GROUPS = (len(LEADS) + 1) * (len(AHEADS) + 1)
 SCALES = np.concatenate([np.arange(0, 1.5, 0.05), np.geomspace(1.5, 8, 18)])
-TAIL = 0.1
+TAIL = 0.09
+"""The share of cases left out on each side. It is under a tenth, since later days are harder than those fitted on."""
 GUESS = np.repeat([[1.5, 3.5], [2, 2], [1.7, 1.5]], len(AHEADS) + 1, axis=0)
 """Until there are cases to fit on: about what two real markets need. Fares rise most in the last week."""
 MIN_CASES, MAX_CASES = 200, 60_000

@@ -26,7 +26,10 @@ class Window:
     def of(cls, hubs: Mapping[str, Series], horizon: int | None, every: Every | None) -> Self:
         """With `every`, the default horizon runs on to the end of a period."""
         last = max(hubs.values(), key=lambda hub: hub.starts(hub.ahead(1))[0])
-        frequency, steps = last.frequency, last.ahead(1 + (MAX_STEPS if last.frequency.per_day else last.frequency.longest_horizon))
+        frequency, steps = (
+            last.frequency,
+            last.ahead(1 + (MAX_STEPS if last.frequency.per_day else last.frequency.longest_horizon)),
+        )
         starts, is_open = last.starts(steps), np.zeros(len(steps), bool)
         for name, hub in hubs.items():
             if hub.frequency != frequency:

@@ -16,9 +16,11 @@ from wayvane_models.fares.data.quotes import Index, Records
 from wayvane_models.fares.features import analogues, pooled, position, waiting
 from wayvane_models.runtime.compiled import compiled
 
-OF_FORECASTS: Names = (*position.NAMES.split(), *analogues.NAMES.split(), *pooled.NAMES.split())
-OF_ADVICE: Names = (*OF_FORECASTS, *waiting.NAMES.split())
-ROW = np.dtype([(name, np.float32) for name in OF_ADVICE])
+_SHARED = (*position.NAMES.split(), *analogues.NAMES.split(), *pooled.NAMES.split())
+OF_FORECASTS: Names = (*_SHARED, *pooled.FOR_FORECASTS.split())
+OF_ADVICE: Names = (*_SHARED, *waiting.NAMES.split())
+NAMES: Names = (*OF_FORECASTS, *pooled.FOR_RULES.split(), *waiting.NAMES.split())
+ROW = np.dtype([(name, np.float32) for name in NAMES])
 LEVELS = len(position.OFFSETS) + 1
 WORK = (9, LEVELS)
 """The shape of the scratch space that topics share."""
@@ -34,12 +36,12 @@ class Described(NamedTuple):
 
 def features_of(cases: Cases, is_advice: bool = False) -> Described:
     """For advice, `ahead` is the number of days that the traveller can wait."""
-    matrix, levels = np.zeros((len(cases), len(OF_ADVICE)), np.float32), np.empty((len(cases), LEVELS))
+    matrix, levels = np.zeros((len(cases), len(NAMES)), np.float32), np.empty((len(cases), LEVELS))
     rows, work = matrix.view(ROW).reshape(-1), np.empty(WORK, np.float32)
     for quotes, series, day, start, end in cases.runs_by_day():
         index, pool = quotes.index, pooled.pool_of(quotes, series, day)
         _describe(index, pool, cases.keys, cases.prices, cases.ahead, start, end, is_advice, rows, levels, work)
-    return Described(Features(OF_ADVICE, matrix), levels)
+    return Described(Features(NAMES, matrix), levels)
 
 
 def matrix_of(cases: Cases, names: Names, is_advice: bool = False) -> Floats:

@@ -79,7 +79,7 @@ AROUND_THE_USUAL = {
     "noise": Term(0.09, 0.001),
 }
 """For short steps, of the log ratio to a slot's usual traffic. Lengths are in hours."""
-INPUT_SIZES = {"linear": 0.03, "smooth": 0.04, "reach": 2.0}
+INPUT_SIZES = {"linear": 0.03, "smooth": 0.06, "reach": 3.0}
 """Of an input's effect for each standard deviation, and the distance in those over which it bends."""
 UNKNOWN_MEAN = 1.0
 DAYS_OFF = np.array([0.1, 0.25, 0.8, 1.5, 0.8, 0.25, 0.1])
