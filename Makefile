@@ -3,16 +3,29 @@ PYTHON ?= python3
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 TORCH := $(shell grep '^torch==' constraints.txt)
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# These need no PostgreSQL, which a test among the others stops for a while.
+FIRST_HALF := tests/delay tests/demo
 
-.PHONY: install run test lint
+.PHONY: install run test test-first-half test-second-half lint
 
 install: .venv/installed
 
-run: install
+run: .venv/runnable
 	$(BIN)/wayvane demo
 
 test: install
+ifdef ARGS
 	$(BIN)/pytest $(ARGS)
+else
+	$(MAKE) --jobs 2 --keep-going test-first-half test-second-half
+endif
+
+test-first-half:
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet $(FIRST_HALF)
+
+test-second-half:
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet $(addprefix --ignore ,$(FIRST_HALF))
 
 lint: install
 	$(BIN)/ruff check
@@ -21,11 +34,15 @@ lint: install
 	$(BIN)/deptry app models migrations
 	$(BIN)/lint-imports --no-cache
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/runnable: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 ifeq ($(shell uname -s),Linux)
 	$(BIN)/pip install --quiet --no-deps --no-index $(TORCH) 2>/dev/null || \
 		$(BIN)/pip install --quiet --no-deps --index-url $(TORCH_INDEX) $(TORCH)
 endif
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) .
+	touch $@
+
+.venv/installed: .venv/runnable
+	$(INSTALL) '.[dev]'
 	touch $@

@@ -1,11 +1,14 @@
 import os
 import secrets
+from importlib.util import find_spec
 
 import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, settings
 
 from tests.helpers import Installation
+
+pytest_plugins = ["tests.browser"] if find_spec("playwright") else []
 
 settings.register_profile(
     "wayvane", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)

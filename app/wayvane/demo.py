@@ -1,7 +1,11 @@
 """The demo: a home of its own, filled and trained from nothing."""
 
+import multiprocessing
 import os
+import signal
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import orjson
@@ -12,10 +16,12 @@ from wayvane.home import Home
 from wayvane.ingest.importing import import_frame
 from wayvane.ingest.kinds import KINDS
 from wayvane.store.tables import SHAPES
-from wayvane.tasks import all_tasks
+from wayvane.tasks import all_tasks, task_named
 from wayvane.tasks.task import Task
 from wayvane.training import pipeline
-from wayvane_models.training import Progress, prefixed
+
+TRAINING_ORDER = ("cards", "fares", "delay", "flow")
+READY = "Every task of the demo is ready."
 
 
 def enter_demo_home() -> Home:
@@ -26,13 +32,30 @@ def enter_demo_home() -> Home:
     return Home()
 
 
-def prepare(home: Home, progress: Progress) -> None:
-    """Bring the data up to today, and train the tasks that have no model."""
-    with FileLock(home.settings.folder() / "demo.lock"):
+@contextmanager
+def preparing() -> Iterator[None]:
+    """In a process of its own, so that the server opens at once and shows each task as it becomes ready."""
+    process = multiprocessing.get_context("spawn").Process(target=_prepare)
+    process.start()
+    try:
+        yield
+    finally:
+        process.terminate()
+        process.join()
+
+
+def _prepare() -> None:
+    """Bring the data up to today, and train the tasks that have no model, the quickest first."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with Home() as home, FileLock(home.settings.folder() / "demo.lock"):
         for task in all_tasks():
             _fill(home, task)
-            if not home.registry.live(task.name):
-                pipeline.train(home, task, pipeline.Request(progress=prefixed(task.name, progress)))
+        for name in TRAINING_ORDER:
+            if not home.registry.live(name):
+                print(f"Training {name}...", flush=True)
+                pipeline.train(home, task_named(name), pipeline.Request())
+    print(READY, flush=True)
 
 
 def _fill(home: Home, task: Task[Any, Any]) -> None:

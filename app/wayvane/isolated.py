@@ -3,21 +3,27 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wayvane.errors import Problem
+import polars as pl
+
+from wayvane.errors import Invalid, Problem
 from wayvane.home import Home
 from wayvane.ingest import catalogue
+from wayvane.ingest.faults import FAULT
 from wayvane.ingest.importing import import_files
 from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.limits import UPLOAD
-from wayvane.ingest.options import ImportOptions
+from wayvane.ingest.options import ImportOptions, ReadOptions
 from wayvane.ingest.report import Imported
+from wayvane.ingest.requests import read_requests
 from wayvane.ingest.selection import Export
+from wayvane.ingest.sheets import ROW
 from wayvane.ingest.together import import_together
 from wayvane.settings import Settings
 
 if TYPE_CHECKING:
     from wayvane.training.records import Comparison
 
+MAX_SERIES_ROWS = 100_000
 _homes: dict[Path, Home] = {}
 
 
@@ -31,6 +37,18 @@ def import_uploads(
 ) -> list[Imported | Problem]:
     limits = UPLOAD._replace(megabytes=settings.max_upload_mb)
     return import_together(_home(settings), KINDS[kind], bodies, options.from_query(), limits)
+
+
+def read_series(settings: Settings, path: Path, options: ReadOptions) -> pl.DataFrame:
+    options = options.model_copy(update={"set": [*options.set, "hub=-"]}).from_query()
+    limits, named = UPLOAD._replace(rows=MAX_SERIES_ROWS), [("the table", path)]
+    sheets = read_requests(KINDS["flow"], named, options, settings.now(), settings.encoding, limits)
+    rows = pl.concat(sheet.fields for sheet in sheets)
+    for row, fault in rows.filter(pl.col(FAULT).is_not_null()).select(ROW, FAULT).iter_rows():
+        raise Invalid(f"Row {row}, {fault['column']}: {fault['value'] or 'the cell'} {fault['cause']}.")
+    if (hubs := rows["hub"].n_unique()) > 1:
+        raise Invalid(f"The table has {hubs} hubs. Keep one, or import them all.")
+    return rows.select("timestamp", "passengers")
 
 
 def export(settings: Settings, kind: str, chosen: Export, out: Path) -> None:

@@ -186,3 +186,35 @@ def test_the_demo_has_real_flights_and_its_example_is_one_of_them(wayvane):
     stored = wayvane.home.observations.read("flights").cast({"flight_date": pl.String})
     assert len(stored.filter(**{name: example[name] for name in KEY[:3]})) == 1
     assert not TASK.demo_is_simulated
+
+
+def test_any_threshold_comes_from_the_same_distribution(ask):
+    answer = ask(as_of=NOW, thresholds=[15, 45, 180])
+    assert answer["over"]["15"] == pytest.approx(answer["late_probability"], abs=1e-3)
+    assert answer["over"]["15"] > answer["over"]["45"] > answer["over"]["180"] > 0
+
+
+def test_a_flight_announced_late_is_very_unlikely_to_leave_much_sooner(ask):
+    hour, minute = map(int, NEXT["sched_dep"][0].split(":"))
+    answer = ask(as_of=NOW, event="departure", estimated_dep=f"{hour + 2}:{minute:02}", thresholds=[90, 150])
+    assert (answer["over"]["90"] > 0.95, 0 < answer["over"]["150"] < 0.5) == (True, True)
+    assert "announced" in answer["information"]
+
+
+def test_a_tighter_connection_is_missed_more_often(client):
+    inbound = FLIGHTS.filter(pl.col("due") > NOW + 60 * MINUTE, destination="ORD", cancelled=False).sort("due")[0]
+    onward = FLIGHTS.filter(pl.col("due") > inbound["due"][0] + 170 * MINUTE, origin="ORD").sort("due")[0]
+    legs = {"inbound": request(inbound), "outbound": request(onward), "as_of": NOW.isoformat()}
+    easy, tight = (client.post("/delay/connection", json=legs | {"transfer_minutes": m}).json() for m in (10, 40))
+    assert easy["miss_probability_if_both_fly"] < easy["miss_probability"] < tight["miss_probability"] < 1
+    assert easy["spare_minutes"] == tight["spare_minutes"] + 30
+    swapped = legs | {"inbound": legs["outbound"], "outbound": legs["inbound"]}
+    assert client.post("/delay/connection", json=swapped).status_code == 422
+
+
+def test_an_answer_says_when_it_is_guessing_and_icao_codes_are_the_same_airports(ask):
+    abroad = ask(columns=SCHEDULE, as_of=NOW, origin="EDDF", destination="MUC", carrier="LH", explain=True)
+    assert any("FRA" in warning for warning in abroad["warnings"])
+    assert "carrier" not in [reason["topic"] for reason in abroad["reasons"]]
+    assert ask(as_of=NOW, origin=f"K{NEXT['origin'][0]}") == ask(as_of=NOW)
+    assert ask(PAST, lead_minutes=120)["warnings"]

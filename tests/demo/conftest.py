@@ -4,7 +4,8 @@ from contextlib import contextmanager
 import pytest
 from platformdirs import user_cache_path
 
-from tests.helpers import Installation
+from tests.helpers import Installation, until
+from wayvane.demo import READY
 
 
 @contextmanager
@@ -15,8 +16,11 @@ def demo_in(folder):
         patch.setenv("HOME", str(folder))
         patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
         wayvane = Installation(folder, database_url=f"sqlite:///{folder}/real.db")
+        wayvane.log.unlink(missing_ok=True)
         with wayvane.serving(command="demo") as client:
             patch.undo()
+            until(lambda: READY in wayvane.log.read_text(), 900)
+            until(lambda: all(task["version"] for task in client.get("/health").json()["tasks"].values()))
             client.wayvane = wayvane
             yield client
 

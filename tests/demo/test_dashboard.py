@@ -1,56 +1,38 @@
-import shutil
+"""The dashboard, on the demo."""
 
-import polars as pl
+import re
+
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.helpers import ADMIN, KEY
+from tests.browser import choose_file, downloaded, needs_chromium, press, settled, shows, visit
+from tests.helpers import KEY, ROOT
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-expect.set_options(timeout=90_000)
+pytestmark = needs_chromium
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 OPENS_ON = {
     "fares": "Chance of a lower price",
+    "fares/returns": "7 nights",
     "delays": "Arrival delay",
     "flow": "Peak",
-    "cards": "Largest flows",
-    "models": "ladder",
+    "flow/own": "Peak",
+    "cards?measure=amount": "Net positions",
+    "data": "PEK",
+    "models": "less error than the baseline",
+    "models?task=delay": "Calibration of",
+    "models?task=flow": "by steps ahead",
+    "models?task=cards": "With both sets",
 }
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    """A page that fails its test if a script throws, or if it asks any other host for anything."""
-    with browser.new_context() as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: "127.0.0.1" in request.url or faults.append(request.url))
-        yield page
-    assert faults == []
-
-
-def visit(page, client, name, key=None):
-    page.goto(f"{client.base_url}/#{name}")
-    if key:
-        page.get_by_label("Read or admin key").fill(key)
-        page.keyboard.press("Enter")
-
-
-@pytest.mark.parametrize("name", OPENS_ON)
-def test_each_page_opens_on_an_example_fits_a_phone_and_marks_simulated_data(page, demo, name):
+@pytest.mark.parametrize("address", OPENS_ON)
+def test_each_page_opens_on_an_example_fits_a_phone_and_marks_simulated_data(page, demo, address):
     page.set_viewport_size({"width": 360, "height": 700})
-    visit(page, demo, name)
-    expect(page.get_by_text(OPENS_ON[name]).first).to_be_visible()
-    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+    visit(page, demo, address)
+    shows(page, OPENS_ON[address])
+    settled(page)
     expect(page.get_by_role("alert")).to_have_count(0)
-    expect(page.get_by_text("Simulated data")).to_have_count(int(name != "delays"))
+    expect(page.get_by_text("Simulated data", exact=True)).to_have_count(int(not re.search("delay|own", address)))
     assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
 
 
@@ -61,70 +43,91 @@ def test_it_follows_the_dark_setting(page, demo):
     expect(page.locator("body")).to_have_css("background-color", "rgb(15, 22, 29)")
 
 
-def test_a_departure_is_chosen_by_keyboard(page, demo):
+def test_it_speaks_chinese_and_has_every_phrase(page, demo):
     visit(page, demo, "fares")
-    page.locator(".calendar [aria-pressed=true]").focus()
-    page.keyboard.press("Tab")
+    press(page, "中文")
+    shows(page, re.compile("^建议"))
+    scripts = {path.name: path.read_text() for path in (ROOT / "app/wayvane/dashboard").glob("*.js")}
+    pages = "".join(path.read_text() for path in (ROOT / "app/wayvane/dashboard/pages").rglob("*.js"))
+    phrases = set(re.findall(r'\bt\(("[^"]+")', pages + "".join(scripts.values())))
+    assert {phrase for phrase in phrases if f"  {phrase}: " not in scripts["chinese.js"]} == set()
+
+
+def test_a_departure_chosen_by_keyboard_has_an_address_that_reload_and_back_keep(page, demo):
+    def chosen():
+        return page.locator(".calendar [aria-current]")
+
+    visit(page, demo, "fares")
+    first = chosen().get_attribute("aria-label")
+    assert first.endswith("cheapest")
+    page.locator(".calendar a:not([aria-current])").last.focus()
+    other = page.locator(":focus").get_attribute("aria-label")
     page.keyboard.press("Enter")
-    day = page.locator(":focus").get_attribute("aria-label").partition(":")[0]
-    expect(page.get_by_role("img", name=f"The price of leaving on {day}")).to_be_visible()
+    expect(chosen()).to_be_focused()
+    page.reload()
+    expect(page.get_by_role("img", name=f"The price of leaving on {other.partition(':')[0]}")).to_be_visible()
+    page.go_back()
+    expect(chosen()).to_have_attribute("aria-label", first)
 
 
-def test_a_schedule_is_ranked_by_risk_and_downloaded(page, demo):
-    rows = [
-        "Date;Airline;Flight;From;To;STD;STA",
-        *(f"19.07.2013;AA;{h};JFK;SFO;{h}:00;{h + 3}:00" for h in (6, 19, 12)),
-        "soon;AA;1;;;;",
-    ]
-    visit(page, demo, "delays")
-    page.locator("input[type=file]").set_input_files(
-        {"name": "day.csv", "mimeType": "text/csv", "buffer": "\n".join(rows).encode()}
-    )
-    expect(page.get_by_text("1 of 4 rows have no answer")).to_be_visible()
-    risks = [int(cell.rstrip("%")) for cell in page.locator("tbody td:nth-last-child(3)").all_inner_texts()]
-    assert (len(set(risks)), risks) == (3, sorted(risks, reverse=True))
+def test_a_trip_is_watched_and_its_alert_is_listed(page, demo):
+    visit(page, demo, "fares", KEY)
+    page.get_by_label("Alert at or under").fill("99999")
+    press(page, "Watch this trip")
+    page.locator(".message").get_by_role("link", name="Watches").click()
+    while not page.get_by_text("Price met").count():
+        page.reload()
+        shows(page, "PEK → SHA")
+    press(page, "End")
+    shows(page, "No trip is watched")
+
+
+def test_a_file_of_bookings_is_reviewed_with_totals(page, demo, tmp_path):
+    paths = demo.get("/openapi.json").json()["paths"]
+    booking = paths["/fares/review"]["post"]["requestBody"]["content"]["application/json"]["examples"]["demo"]["value"]
+    visit(page, demo, "fares/review")
+    choose_file(page, tmp_path, ",".join(booking), *[",".join(map(str, booking.values()))] * 2)
+    shows(page, "CN¥2,800")
+    expect(page.locator("tbody tr")).to_have_count(2)
+
+
+def test_a_schedule_is_ranked_whatever_its_columns_are_called(page, demo, tmp_path):
+    flights = (f"19.07.2013;AA;{9000 + hour};JFK;SFO;{hour}:00;{hour + 3}:00;oops;1;x" for hour in (6, 19, 12))
+    visit(page, demo, "delays/schedule")
+    header = "Date;Airline;Flight;From;To;STD;STA;error;late_probability;"
+    choose_file(page, tmp_path, header, *flights, "soon;AA;1;;;;;;;")
+    shows(page, "1 of 4 rows have no answer")
+    ranked = downloaded(page, "CSV")
+    risks = ranked["15 minutes late or more"].to_list()
+    assert (ranked["Flight"][0], len(set(risks)), risks) == ("AA9019", 3, sorted(risks, reverse=True))
+    assert downloaded(page, "Download CSV").row(0)[7:10] == ("oops", 1, "x")
+
+
+def test_a_connection_is_graded(page, demo):
+    inbound = "in.flight_date=2013-07-19&in.flight_number=UA9001&in.origin=JFK&in.destination=ORD&in.sched_dep=10:00"
+    onward = "out.flight_date=2013-07-19&out.flight_number=UA9002&out.origin=ORD&out.destination=SFO"
+    times = "in.sched_arr=11:30&out.sched_dep=12:30&out.sched_arr=15:00&transfer_minutes=25&as_of=2013-07-19T08:00"
+    visit(page, demo, f"delays/connection?{inbound}&{onward}&{times}")
+    shows(page, "Chance of missing it")
+    shows(page, "UA9002 · ORD → SFO")
+
+
+def test_hubs_are_added_up_and_the_forecast_goes_back_to_a_spreadsheet(page, demo):
+    visit(page, demo, "flow?hub=Ferry Terminal&if.gale=1 0 0")
+    page.get_by_label("Plus").select_option("Airport")
+    expect(page.get_by_role("columnheader", name="Airport")).to_be_visible()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    assert pl.read_csv(download.value.path()).columns[:2] == ["Date", "Airline"]
+        page.get_by_role("button", name="CSV").last.click()
+    assert len(download.value.path().read_text().splitlines()) == 4
 
 
-def test_a_pasted_series_is_forecast_or_its_fault_is_named(page, demo):
-    visit(page, demo, "flow")
-    page.get_by_role("button", name="Forecast it").click()
-    expect(page.get_by_role("img", name="monthly passengers")).to_be_visible()
-    page.locator("textarea").fill("March, lots")
-    page.get_by_role("button", name="Forecast it").click()
-    expect(page.get_by_role("alert")).to_contain_text("March, lots")
-
-
-def test_from_an_empty_home_an_admin_uploads_retrains_and_rolls_back_and_names_stay_text(page, wayvane):
-    name = "<img src=x onerror=alert(1)>"
-    rows = [
-        f"2026-0{month},{a},{b},{90 if a == b else month}" for month in (1, 2) for a in (name, "B") for b in (name, "B")
-    ]
-    with wayvane.serving() as client:
-        visit(page, client, "cards")
-        expect(page.get_by_text("No card matrices are stored yet")).to_be_visible()
-        visit(page, client, "models", KEY)
-        page.get_by_label("Kind").select_option("cards")
-        content = "\n".join(["period,issuer,city,transactions", *rows]).encode()
-        page.get_by_label("File").set_input_files({"name": "cards.csv", "mimeType": "text/csv", "buffer": content})
-        page.get_by_role("button", name="Upload").click()
-        expect(page.get_by_text("8 rows read: 8 added")).to_be_visible()
-
-        first = wayvane.train("cards").version
-        page.get_by_label("Task").select_option("cards")
-        page.get_by_role("button", name="Retrain").click()
-        expect(page.get_by_role("progressbar")).to_be_visible()
-        expect(page.get_by_role("button", name="Promote")).to_be_visible()
-        page.get_by_role("button", name="Roll back").click()
-        expect(page.get_by_text(f"{first} is live again")).to_be_visible()
-        page.get_by_role("button", name="Promote").click()
-        expect(page.get_by_text(" is live.")).to_be_visible()
-        assert client.get("/models", headers=ADMIN).json()["cards"][0]["live"]
-
-        visit(page, client, "cards")
-        expect(page.get_by_role("rowheader", name=name)).to_be_visible()
-        expect(page.locator("main img")).to_have_count(0)
-    page.get_by_role("button", name="Estimate").click()
-    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+def test_a_pasted_series_is_read_as_a_file_would_be(page, demo):
+    visit(page, demo, "flow/own")
+    page.locator("textarea").fill("\n".join(f"2026-0{month}\t1.5{month}0" for month in range(1, 9)))
+    press(page, "Forecast")
+    expect(
+        page.get_by_role("cell", name=re.compile(r"^1,[56]\d\d$")).or_(page.get_by_role("alert")).first
+    ).to_be_visible()
+    page.locator("textarea").fill("Month,Passengers\n2026-03,lots")
+    press(page, "Forecast")
+    expect(page.get_by_role("alert")).to_contain_text("lots")

@@ -95,3 +95,24 @@ def test_a_flight_that_is_gone_counts_against_waiting_and_a_day_unseen_does_not(
     to_the_eve = (waits.choices.ahead == 3) & (series_of(waits.choices.keys) == ours)
     ratio = waits.episodes.cost_of_waiting(np.ones(len(waits.choices), bool)) / waits.episodes.offered
     assert ratio[to_the_eve][0] == pytest.approx(cost / 900)
+
+
+def test_reasons_come_in_the_language_asked_for_which_caches_keep_apart(client):
+    english, chinese = (
+        client.get("/fares/advice", params=TRIP, headers={"Accept-Language": a}) for a in ("en", "zh-CN")
+    )
+    assert ("CN¥" in english.json()["reason"], "建议" in chinese.json()["reason"]) == (True, True)
+    assert english.json()["reason_code"] == chinese.json()["reason_code"]
+    assert english.headers["ETag"] != chinese.headers["ETag"]
+    assert "accept-language" in english.headers["Vary"].lower()
+
+
+def test_a_route_whose_price_never_moves_is_bought(ask):
+    answer = ask("advice", SIMULATED.with_columns(price=200.0), departure_date=TODAY + timedelta(35))
+    assert (answer["action"], answer["reason_code"], answer["drop_probability"]) == ("buy", "steady_price", 0)
+
+
+def test_a_surge_across_the_route_stops_the_waiting(ask):
+    surged = SIMULATED.with_columns(pl.col("price") * pl.when(pl.col("query_date") >= TODAY).then(2).otherwise(1))
+    every = [ask("advice", surged, departure_date=TODAY + timedelta(lead)) for lead in (20, 30, 40)]
+    assert {answer["action"] for answer in every} == {"buy"}

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.flow.hubs import WEEK, daily, forecast, hourly, monthly, noise, predicted, rows, series, with_spring_festival
-from wayvane_models.flow.features import Inputs
+from wayvane_models.flow.features.seasons import SeasonRows
 from wayvane_models.flow.methods.gm11 import Grey
 
 COUNTS = st.lists(st.one_of(st.just(0), st.integers(0, 10**6), st.floats(0, 1e15)), min_size=4, max_size=60)
@@ -120,5 +120,5 @@ def test_grey_bp_fits_closer_than_gm11_and_a_rough_series_is_flagged():
 def test_xgboosts_features_see_nothing_from_their_origin_on(counts, step):
     whole, origin = series(rows(counts, step, calendars="HK CN")), len(counts) - 30
     origins, targets = np.full(400, origin), origin + np.arange(400)
-    one, other = (Inputs(known, origins, targets).features().matrix for known in (whole, whole.head(origin)))
+    one, other = (SeasonRows(known, origins, targets).features().matrix for known in (whole, whole.head(origin)))
     assert np.array_equal(one, other, equal_nan=True)

@@ -5,7 +5,7 @@ import ipaddress
 import time
 from collections import Counter
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, get_args
 from urllib.parse import urlsplit
 
 from fastapi.security import HTTPBearer
@@ -15,6 +15,7 @@ from wayvane.errors import Forbidden, Problem, TooFast, Unauthorized
 from wayvane.settings import Settings
 
 Role = Literal["admin", "feed", "watch", "read"]
+ROLES: tuple[Role, ...] = get_args(Role)
 MAX_CLIENTS = 100_000
 PROXY_HEADERS = frozenset(
     [b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip"]
@@ -52,11 +53,15 @@ class Access:
                 raise problem
             self._count(scope)
 
+    def roles_of_key(self, headers: dict[bytes, bytes]) -> list[Role]:
+        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+        if not key or scheme.lower() != b"bearer":
+            return []
+        return [name for name, known in self.keys.items() if hmac.compare_digest(key.strip(), known)]
+
     def refusal(self, scope: Scope, role: Role) -> Problem | None:
         headers = dict(scope["headers"])
-        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-        given = key and scheme.lower() == b"bearer"
-        held = [name for name, known in self.keys.items() if given and hmac.compare_digest(key.strip(), known)]
+        held = self.roles_of_key(headers)
         if role in held or "admin" in held:
             return None
         if role == "read" and self._is_local(headers):

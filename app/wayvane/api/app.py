@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from wayvane.api import dashboard, data, models, prediction_routes, probes, problems, watches
+from wayvane.api import dashboard, data, lookups, models, prediction_routes, probes, problems, watches
 from wayvane.api.access import Access
 from wayvane.api.executors import Executors
 from wayvane.api.limits import BodyLimits
@@ -48,6 +48,7 @@ def create_app(home: Home) -> FastAPI:
     predictions = prediction_routes.install(app, service, access, executors)
     for router in (
         *data.routes(service, executors),
+        *lookups.routes(service, access, executors),
         *models.routes(service, executors),
         *watches.routes(watcher),
         *probes.routes(service, access),

@@ -6,8 +6,6 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from wayvane.cli.output import progress_bars
-
 commands = typer.Typer()
 
 Port = Annotated[int, Option(min=1, max=65535)]
@@ -17,14 +15,13 @@ Port = Annotated[int, Option(min=1, max=65535)]
 def demo(port: Port = 8000) -> None:
     """From nothing to a running, trained service, in a home of its own."""
     from wayvane import server
-    from wayvane.demo import enter_demo_home, prepare, requests_to_paste
+    from wayvane.demo import enter_demo_home, preparing, requests_to_paste
 
     with enter_demo_home() as home:
-        with progress_bars() as progress:
-            prepare(home, progress)
-        print(f"\nThe demo is starting. Open http://127.0.0.1:{port}, or in another terminal try:\n")
+        print(f"\nOpen http://127.0.0.1:{port}. Tasks appear as they are trained. Then try:\n")
         print(*requests_to_paste(home, port), sep="\n", flush=True)
-    server.serve("127.0.0.1", port, workers=1, with_worker=True)
+    with preparing():
+        server.serve("127.0.0.1", port, workers=1, with_worker=True)
 
 
 @commands.command()

@@ -1,6 +1,7 @@
 // Building blocks. Text only ever becomes text nodes, so no name from the data can turn into markup.
 
-import { number } from "./format.js";
+import { day } from "./format.js";
+import { t } from "./language.js";
 
 export function el(tag, { share, ...attributes } = {}, ...children) {
   const element = document.createElement(tag);
@@ -21,69 +22,53 @@ export const row = (...children) => el("div", { class: "row" }, children);
 export const note = (text) => el("p", { class: "note" }, text);
 export const badge = (text, tone = "") => el("span", { class: `badge ${tone}` }, text);
 export const message = (text, tone = "") => el("p", { class: `message ${tone}`, role: tone === "bad" ? "alert" : null }, text);
-export const button = (text, onclick) => el("button", { class: "quiet", type: "button", onclick }, text);
-export const nothingStored = (kind) =>
-  message([`No ${kind} are stored yet. Upload a file on the `, el("a", { href: "#models" }, "Models page"), "."]);
+export const warnings = (texts) => [...new Set(texts)].filter(Boolean).map((text) => message(text, "warn"));
+export const folded = (title, ...children) => el("details", {}, el("summary", {}, title), el("div", { class: "stack" }, children));
+export const scrolling = (label, content) => el("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label }, content);
+export const simulated = (is) => is && badge(t("Simulated data"), "warn");
+
+/** A page that shows this opens again by itself once data or a model has come. */
+export const awaited = (text) => el("p", { class: "message awaited" }, text);
+export const nothingStored = () => awaited([t("Nothing is stored for this page yet."), " ", el("a", { href: "#data" }, t("Upload a file"))]);
+
+export function failure(error) {
+  if (error.problem?.type !== "urn:wayvane:no-model") return message(error.message, "bad");
+  return awaited([t("No model is live yet. This page opens by itself once one is."), " ", el("a", { href: "#models" }, t("Models"))]);
+}
+
+/** It does its work once, however often it is clicked meanwhile. */
+export function button(text, work, style = "quiet") {
+  async function onclick({ detail: clicks, currentTarget }) {
+    if (clicks > 1) return;
+    currentTarget.disabled = true;
+    await Promise.resolve(work()).finally(() => (currentTarget.disabled = false));
+  }
+  return el("button", { class: style, type: "button", onclick }, text);
+}
 
 /** A part of the page that shows its loading and its errors. Of overlapping loads, the last one wins. */
-export function region(first) {
+export function region() {
   const element = el("div", { class: "stack", "aria-live": "polite" });
   let latest;
   element.show = async (build) => {
     const turn = (latest = Symbol());
     element.ariaBusy = "true";
-    if (!element.hasChildNodes()) element.append(message("Loading…"));
-    const content = await (async () => build())().catch((error) => message(error.message, "bad"));
+    const content = await (async () => build())().catch(failure);
     if (turn !== latest) return;
+    const focused = element.contains(document.activeElement) && document.activeElement.id;
     element.replaceChildren(...present([content]));
     element.ariaBusy = "false";
+    if (focused) document.getElementById(focused)?.focus();
   };
-  if (first) element.show(first);
   return element;
 }
 
-export const input = (label, name, attributes = {}) => el("label", {}, label, el("input", { name, ...attributes }));
+export const figures = (...named) =>
+  el("dl", { class: "figures" }, named.map(([name, value]) => (value || null) && el("div", {}, el("dt", {}, name), el("dd", {}, value))));
 
-/** Each option is a text, or a pair of a value and its text. */
-export function select(label, name, options, chosen) {
-  const items = options.map((each) => (Array.isArray(each) ? each : [each, each]));
-  const choices = items.map(([value, text]) => el("option", { value, selected: value === chosen }, text));
-  return el("label", {}, label, el("select", { name }, choices));
-}
-
-/** A form, and under it what `build` makes of its values. With `atOnce`, it opens answered. */
-export function asking(fields, action, build, { atOnce = true } = {}) {
-  const answer = region();
-  const ask = () => answer.show(() => build(Object.fromEntries(new FormData(form))));
-  const form = el("form", {}, fields, el("button", {}, action));
-  form.onsubmit = (event) => (event.preventDefault(), ask());
-  if (atOnce) {
-    form.onchange = (event) => event.target.tagName === "SELECT" && form.requestSubmit();
-    ask();
-  }
-  return [form, answer];
-}
-
-export const figures = (values) =>
-  el("dl", { class: "figures" }, Object.entries(values).map(([name, value]) => value && el("div", {}, el("dt", {}, name), el("dd", {}, value))));
-
-export function table(rows, label) {
-  const names = [...new Set(rows.flatMap(Object.keys))];
-  const numeric = (value) => typeof value === "number" || /^[+-]?[\d,.]+%?$/.test(value);
-  const aligned = new Map(names.map((name) => [name, rows.some((each) => numeric(each[name])) ? "number" : null]));
-  const cell = (name, value) => el("td", { class: aligned.get(name) }, typeof value === "number" ? number(value) : value);
-  const head = el("tr", {}, names.map((name) => el("th", { class: aligned.get(name), scope: "col" }, name)));
-  const body = rows.map((each) => el("tr", {}, names.map((name) => cell(name, each[name]))));
-  return scrolling(label, el("table", {}, el("thead", {}, head), el("tbody", {}, body)));
-}
-
-export const scrolling = (label, content) => el("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label }, content);
-
-/** An answer's warnings, and which model gave it from what data. */
-export function provenance({ model, warnings }) {
-  const trained = model.trained_through ? `, trained through ${model.trained_through.slice(0, 10)}` : "";
-  return [
-    warnings.map((warning) => message(warning, "warn")),
-    row(model.simulated && badge("Simulated data", "warn"), note(`Method: ${model.method}${trained}`)),
-  ];
+/** An answer's warnings, which model gave it, and how new its data is. */
+export function provenance(answer, newest) {
+  const { method, trained_through: through } = answer.model;
+  const facts = [t("Method: {0}", method), through && t("Trained through {0}", day(through)), newest && t("Newest data: {0}", day(newest))];
+  return [warnings(answer.warnings), row(simulated(answer.model.simulated), note(facts.filter(Boolean).join(" · ")))];
 }

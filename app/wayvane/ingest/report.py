@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from wayvane.local_time import LocalTime
 
-LISTED = 100
+LISTED = 1000
 
 
 class FileSummary(BaseModel):

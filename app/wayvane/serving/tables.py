@@ -85,12 +85,16 @@ def joined(
     for (_, written, _), parts in zip(sheets, answers, strict=True):
         ours = pl.concat(parts, how="diagonal_relaxed").cast({ROW: pl.UInt32, "error": pl.String})
         ours = ours.sort(ROW, maintain_order=True).select(pl.exclude("error"), "error")
-        renamed = {name: f"answer_{name}" for name in ours.columns if name != ROW and name in written.columns}
+        renamed = {name: _unused(name, written.columns) for name in ours.columns if name != ROW}
         tables.append(written.join(ours.rename(renamed), on=ROW, maintain_order="right").drop(ROW))
         answered.append(ours.filter(pl.col("error").is_null()))
     if endpoint.totals and len(ours := pl.concat(answered, how="diagonal_relaxed")):
         tables.append(endpoint.totals(ours).rename(renamed, strict=False))
     return pl.concat(tables, how="diagonal_relaxed")
+
+
+def _unused(name: str, theirs: Sequence[str]) -> str:
+    return _unused(f"answer_{name}", theirs) if name in theirs else name
 
 
 def answer_table(endpoint: Endpoint[Any, Any], answer: dict[str, Any]) -> pl.DataFrame:

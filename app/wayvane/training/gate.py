@@ -55,8 +55,11 @@ def _judge_forecasts(backtest: pl.DataFrame, rows: int, live: Incumbent | None) 
     error, baseline = backtest.select("error", "baseline").sum().row(0)
     if not error <= baseline * (1 + 1e-9):
         return Verdict(False, "Its backtest is worse than the baseline's.")
+    alone = (
+        "Its backtest is no worse than the baseline's" if len(backtest) else "It has too little history for a backtest"
+    )
     if live is None:
-        return Verdict(True, "Its backtest is no worse than the baseline's.")
+        return Verdict(True, f"{alone}.")
 
     both = backtest.join(live.errors.select("case", theirs="error"), on="case")
     new, old, baseline, forecasts = both.select("error", "theirs", "baseline", "forecasts").sum().row(0)
@@ -76,4 +79,4 @@ def _judge_forecasts(backtest: pl.DataFrame, rows: int, live: Incumbent | None) 
             f"It has {rows:,} rows to the live version's {live.rows:,}, and a clearly worse backtest: {new:.3f} of the "
             f"baseline's error, against {old:.3f}.",
         )
-    return Verdict(True, "It is no worse than the baseline, and too little is new to compare it with the live one.")
+    return Verdict(True, f"{alone}, and too little is new to compare it with the live one.")

@@ -131,8 +131,11 @@ def answers_of(
     if curious := [place for place, row in enumerate(rows) if queries[row].explain]:
         cases = grades.cases[np.array(curious)]
         languages: list[Language] = [queries[rows[place]].language or "en" for place in curious]
-        for place, found in zip(curious, reasons(model, history, cases, method, languages), strict=True):
-            answers[rows[place]]["reasons"] = found
+        why, named = reasons(model, history, cases, method, languages), history.described(cases.flights).to_dicts()
+        for place, found, flight in zip(curious, why, named, strict=True):
+            query = queries[rows[place]]
+            flight = {name: getattr(query, name) or stored for name, stored in flight.items()}
+            answers[rows[place]].update(reasons=found, graded=flight)
     return [answers.get(row) or _refusal(query, history, model.event) for row, query in enumerate(queries)]
 
 
@@ -166,6 +169,7 @@ def _answer(
         "feed_stopped": stopped,
         "information": remarks.information(used),
         "reasons": None,
+        "graded": None,
         "over": None,
         "method": BASELINE if fell_back else method,
         "warnings": remarks.warnings(caveats, untested),

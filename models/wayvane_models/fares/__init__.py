@@ -1,7 +1,7 @@
 """Forecasts of fares: each departure's price on the next days, with a band."""
 
 from wayvane_models.fares.backtest import backtest
-from wayvane_models.fares.calendar import MAX_CELLS, calendar
+from wayvane_models.fares.calendar import MAX_CELLS, calendar, offers
 from wayvane_models.fares.data.cases import HORIZON
 from wayvane_models.fares.data.history import LOOKBACK, FareHistory
 from wayvane_models.fares.data.places import possible_places, quotes_between
@@ -34,6 +34,7 @@ __all__ = [
     "calendar",
     "compare",
     "forecast",
+    "offers",
     "plot",
     "possible_places",
     "predict",

@@ -85,3 +85,17 @@ def _selections(
             refusals.append(refusal)
     if len(refusals) == len(ends) * len(nights):
         raise refusals[0] if refusals else NotInHistory(f"No fares from {search.origin} are stored.")
+
+
+def offers(history: FareHistory, origin: str, destination: str, as_of: date) -> list[dict[str, Any]]:
+    """What can be asked about on a route: every offer that the history has."""
+    origins, destinations = (airports(place, history, day_number(as_of)) for place in (origin, destination))
+    markets = [
+        each for one, other in product(origins, destinations) for each in history.by_origin.get(one, {}).get(other, ())
+    ]
+    return [
+        offer.described()
+        | {"cabin": market.cabin, "currency": market.currency, "nights": market.nights if market.nights >= 0 else None}
+        for market in markets
+        for offer in history.market(market).offers()
+    ]

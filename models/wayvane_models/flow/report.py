@@ -10,6 +10,8 @@ from wayvane_models.flow.methods.gm11 import Gm11, relative_error
 from wayvane_models.flow.trials import RollingTest, Trial
 from wayvane_models.training import Row, Table
 
+HORIZON_PARTS = 6
+
 
 def tables(test: RollingTest) -> list[Table]:
     trials, name = test.trials, test.frequency.name.capitalize()
@@ -19,9 +21,23 @@ def tables(test: RollingTest) -> list[Table]:
     covered = {method: [trial for trial in trials if trial.is_covered_by(method)] for method in test.methods}
     rows = [_scores(method, test) | {"covered": len(some) / len(trials)} for method, some in covered.items()]
     found = [Table(f"{name} hubs: {len(trials)} forecasts of {horizon} steps, from {origins} origins", rows)]
+    found.append(_by_horizon(f"{name} hubs: scaled error by steps ahead", test))
     if grey := [_grey_errors(*each) for each in covered.items() if issubclass(Method.named(each[0]), Gm11)]:
         found.append(Table(f"{name} hubs: the grey models' mean relative error", grey))
     return found + test.inputs.tables(f"{name} hubs")
+
+
+def _by_horizon(title: str, test: RollingTest) -> Table:
+    steps = np.arange(len(test.trials[0].case.actual))
+    parts = np.array_split(steps, min(len(steps), HORIZON_PARTS))
+    rows: list[Row] = []
+    for method in test.methods:
+        errors = np.abs([(each.forecast(method) - each.case.actual) / each.case.scale for each in test.trials])
+        known, errors = ~np.isnan(errors), np.nan_to_num(errors)
+        rows.append(
+            {"method": method} | {f"step {at[-1] + 1}": share(errors[:, at], known[:, at].sum()) for at in parts}
+        )
+    return Table(title, rows)
 
 
 def _scores(method: str, test: RollingTest) -> Row:

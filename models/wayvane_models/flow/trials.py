@@ -42,8 +42,11 @@ class Trial:
         return method == BLEND or method in self.forecaster.weights(method)
 
     def error(self, method: str) -> float:
+        return float(self.case.scaled_errors(self.forecast(method)).sum())
+
+    def forecast(self, method: str) -> Floats:
         """As the method would be served: where it has no forecast, the Gaussian process answers."""
-        return float(self.case.scaled_errors(self.forecaster.blend(self.forecaster.weights(method))).sum())
+        return self.forecaster.blend(self.forecaster.weights(method))
 
 
 class RollingTest:

@@ -37,7 +37,8 @@ def simulated_cards(today: date) -> dict[str, pl.DataFrame]:
         for month in range(now - TOTALS_ONLY, now)
         for cells in [_matrix(month)]
     ]
-    return {"cards": pl.concat(matrices), "card-totals": pl.concat(totals)}
+    amount = (pl.col("transactions") * pl.when(pl.col("issuer") == pl.col("city")).then(2.35).otherwise(4.1)).round(2)
+    return {"cards": pl.concat(matrices).with_columns(amount=amount), "card-totals": pl.concat(totals)}
 
 
 def example(today: date) -> dict[str, Any]:

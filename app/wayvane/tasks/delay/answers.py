@@ -69,6 +69,8 @@ def answer_rows(answer: dict[str, Any]) -> list[dict[str, Any]]:
             row[name] = " ".join(value)
         elif name == "reasons" and value is not None:
             row[name] = " ".join(reason["text"] for reason in value)
-        elif name not in ("labels", "reasons", "model", "warnings"):
+        elif name == "graded" and value is not None:
+            row |= {f"graded_{part}": each for part, each in value.items()}
+        elif name not in ("labels", "reasons", "graded", "model", "warnings"):
             row[name] = value
     return [row]

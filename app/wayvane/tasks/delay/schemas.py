@@ -91,6 +91,15 @@ class Reason(BaseModel):
     text: str
 
 
+class Flight(BaseModel):
+    flight_date: date
+    carrier: str
+    flight_number: str
+    origin: str
+    destination: str
+    sched_dep: str
+
+
 class Grade(BaseModel):
     event: delay.Event
     grade: int = Field(description="The most probable grade, from 0 to 4.")
@@ -112,6 +121,7 @@ class Grade(BaseModel):
         Literal["schedule", "traffic", "weather", "aircraft", "overdue", "departure", "forecast", "announced"]
     ] = Field(description="What the forecast had to go on.")
     reasons: list[Reason] | None = Field(description="With `explain`: the main reasons, strongest first.")
+    graded: Flight | None = Field(description="With `explain`: the flight, completed from what is stored.")
 
 
 class DelayAnswer(Grade, Answer):

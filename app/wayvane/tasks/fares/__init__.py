@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from wayvane.tasks.fares import advice, calendar, models, predict, review
+from wayvane.tasks.fares.demo import simulated_search_log
 from wayvane.tasks.task import Task
 from wayvane_models import fares
 
@@ -18,7 +19,7 @@ TASK = Task(
     score_advice=models.score_advice,
     track_advice=models.track_advice,
     endpoints=(predict.ENDPOINT, advice.ENDPOINT, calendar.ENDPOINT, review.ENDPOINT),
-    demo=lambda today: {"fares": fares.simulate_fares(today)},
+    demo=lambda today: {"fares": simulated_search_log(today)},
     update=lambda history, parts: history.updated(parts["fares"]),
     warm_up=models.warm_up,
     reach=(timedelta(fares.LOOKBACK), timedelta(0)),

@@ -3,7 +3,7 @@
 import polars as pl
 
 from wayvane.tasks.flow.answers import answer, forecast_rows, size
-from wayvane.tasks.flow.demo import simulated_flow
+from wayvane.tasks.flow.demo import simulated_flow, with_gales
 from wayvane.tasks.flow.schemas import FlowAnswer, FlowQuestion
 from wayvane.tasks.replies import one_by_one
 from wayvane.tasks.task import Endpoint, Task
@@ -35,7 +35,7 @@ TASK = Task(
             cached=True,
         ),
     ),
-    demo=lambda today: {"flow": simulated_flow(today)},
+    demo=lambda today: with_gales(simulated_flow(today), today),
     update=lambda history, parts: history.updated(*map(pl.concat, parts.values())),
     settings=flow.SETTINGS,
 )

@@ -29,6 +29,18 @@ def simulated_flow(today: date) -> pl.DataFrame:
     return pl.concat(simulated_hub(today, *hub) for hub in HUBS)
 
 
+def with_gales(counts: pl.DataFrame, today: date) -> dict[str, pl.DataFrame]:
+    """Gales keep passengers off the ferries, and are known a fortnight ahead."""
+    days = pl.datetime_range(today - timedelta(1200), today + timedelta(14), "1d", time_unit="us", eager=True)
+    gale = pl.col("timestamp").dt.epoch("d").hash() % 12 == 0
+    inputs = pl.DataFrame({"hub": "Ferry Terminal", "timestamp": days, "name": "gale"})
+    stayed = pl.when(gale, hub="Ferry Terminal").then(0.6).otherwise(1)
+    return {
+        "flow": counts.with_columns((pl.col("passengers") * stayed).round()),
+        "flow-inputs": inputs.with_columns(value=gale.cast(pl.Float64)),
+    }
+
+
 def simulated_hub(
     today: date, name: str, calendars: str, step: str, length: int, size: int, holiday: float
 ) -> pl.DataFrame:

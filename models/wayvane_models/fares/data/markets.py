@@ -74,6 +74,9 @@ class MarketQuotes(Quotes):
         self.catalogue, self._own = catalogue, len(own[0])
         self._last_quoted: tuple[int, list[int]] = NEVER, []
 
+    def offers(self) -> Sequence[Offer]:
+        return self.labels[: len(self.catalogue.numbers)]
+
     def last_quoted(self, as_of: int) -> list[int]:
         """For each offer, the last day up to this one with news of it."""
         if (known := self._last_quoted)[0] != as_of:
