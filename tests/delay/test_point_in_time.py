@@ -92,7 +92,7 @@ def test_a_history_that_is_updated_has_the_features_of_one_that_is_built_anew(mo
     assert_frame_equal(pl.DataFrame(history.flights.records), pl.DataFrame(fresh.flights.records))
     for stage in Stage:
         one, other = (Cases.at(each, flights, flights.due - 60) for each in (history, fresh))
-        np.testing.assert_array_equal(one.views.records, other.views.records)
+        assert_frame_equal(pl.DataFrame(one.views.records), pl.DataFrame(other.views.records))
         np.testing.assert_array_equal(features_of(history, stage, one).matrix, features_of(fresh, stage, one).matrix)
 
 

@@ -15,7 +15,7 @@ AIRPORTS = airportsdata.load("IATA")
 
 
 def one_object(given):
-    return records_of_objects([SimpleNamespace(**given, tail_number=None, dep_delay=None)])
+    return records_of_objects([SimpleNamespace(**given, tail_number=None, dep_delay=None, estimated_dep=None)])
 
 
 def flight(day, origin, sched_dep, destination, sched_arr, records=one_object):

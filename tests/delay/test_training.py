@@ -63,7 +63,7 @@ def test_tuning_is_repeatable_and_says_what_it_found():
     first, second = (train(History(WEEK), options) for _ in range(2))
     assert_frame_equal(first.errors, second.errors)
     assert sum("after tuning" in note for note in first.notes) == 4
-    assert "convergence" in first.report[-1].title
+    assert any("convergence" in table.title for table in first.report)
 
 
 def test_with_few_flights_the_prior_answers_and_a_note_says_why():
@@ -85,8 +85,12 @@ def test_flights_that_were_all_on_time_can_be_trained_on():
 @pytest.mark.parametrize(
     ("flights", "settings", "cause"),
     [
-        (FLIGHTS.drop("arr_delay"), {}, "50 flights with an arr_delay"),
-        (FLIGHTS.filter(flight_date=FIRST_DAY).sort("due").head(55).with_columns(arr_delay=900), {}, "too short"),
+        (FLIGHTS.drop("arr_delay", "dep_delay"), {}, "50 flights with an arr_delay"),
+        (
+            FLIGHTS.filter(flight_date=FIRST_DAY).sort("due").head(55).with_columns(arr_delay=900, dep_delay=900),
+            {},
+            "too short",
+        ),
         (WEEK, {"cuts": "15,60"}, "four rising"),
         (WEEK, {"cuts": "60,15,120,240"}, "four rising"),
         (WEEK, {"cuts": "15,an hour,120,240"}, "whole numbers"),

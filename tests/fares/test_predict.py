@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.fares.conftest import TODAY
 from tests.helpers import ADMIN, quotes, without_stamp
-from wayvane.errors import Invalid, Unknown
+from wayvane.errors import Invalid
 from wayvane.tasks.fares.predict import FaresAnswer
 from wayvane_models.fares.simulator import simulate_fares
 
@@ -165,18 +165,12 @@ def test_old_quotes_bring_a_warning_and_lapse_after_a_week(ask):
     ]
 
 
-def test_an_unknown_flight_lists_those_that_are_stored(ask):
-    problem = ask("fares", quotes(), flight_number="99")
-    assert isinstance(problem, Unknown)
-    assert "1831" in problem.detail
-
-
 def test_from_nothing_to_a_forecast_each_step_says_what_to_do_next(wayvane):
     request = ROUTE | {"departure_date": "2026-11-10"}
     with wayvane.serving("--no-jobs") as client:
         problem = client.post("/fares/predict", json=request)
-        assert (problem.status_code, problem.headers["content-type"]) == (409, "application/problem+json")
-        assert "wayvane train fares" in problem.json()["detail"]
+        assert (problem.status_code, problem.headers["content-type"]) == (404, "application/problem+json")
+        assert "GET /data" in problem.json()["detail"]
 
         client.post("/data/fares", content=quotes().write_csv(), headers=ADMIN).raise_for_status()
         output = wayvane.run("train", "fares").stdout

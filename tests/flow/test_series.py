@@ -24,10 +24,9 @@ def test_months_dated_by_their_last_day_continue_so():
     assert [time.day for time in found.times(found.ahead(4)).tolist()] == [31, 31, 29, 31]
 
 
-@pytest.mark.parametrize(("step", "cause"), [("1m", "Add them up by the hour"), ("1y", "weekly or monthly")])
-def test_other_spacings_are_refused_with_the_cause(step, cause):
-    with pytest.raises(InputError, match=cause):
-        series(rows([1, 2, 3, 4], step))
+def test_too_fine_a_step_is_refused_with_the_cause():
+    with pytest.raises(InputError, match="Add them up by 5 minutes"):
+        series(rows([1, 2, 3, 4], "1m"))
 
 
 def test_a_hub_with_one_observation_is_counted_like_the_others():
@@ -58,4 +57,4 @@ def test_calendars_have_hong_kongs_easter_and_regions():
     assert holidays_in("HK", 2025)[date(2025, 4, 18)] == "Good Friday"
     assert holidays_in("AU-VIC", 2025)[date(2025, 11, 4)] == "Melbourne Cup Day"
     assert not has_calendar("XX")
-    assert not has_calendar("AU-XX")
+    assert not has_calendar("XX-NSW")

@@ -62,7 +62,7 @@ def test_an_answer_comes_as_csv(client):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ({}, "either `hub` or `history`"),
+        ({}, "`hubs` or `history`"),
         ({"history": TEN_MONTHS[:3]}, "at least 4"),
         ({"history": TEN_MONTHS + TEN_MONTHS[:1]}, "2 times"),
         ({"history": TEN_MONTHS, "calendars": "XX"}, "'XX'"),

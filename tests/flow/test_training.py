@@ -93,7 +93,7 @@ def test_the_grey_models_real_error_stands_beside_their_fit():
 
 
 def test_training_without_a_usable_hub_says_why():
-    with pytest.raises(TrainingError, match="Add them up by the hour"):
+    with pytest.raises(TrainingError, match="Add them up by 5 minutes"):
         train(History(rows([1, 2, 3], "1m")), OPTIONS)
 
 

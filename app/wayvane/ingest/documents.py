@@ -14,11 +14,11 @@ from wayvane.errors import TooLarge
 from wayvane.ingest import amadeus
 from wayvane.ingest.blocks import MAX_ROW_BYTES, whole_rows
 from wayvane.ingest.limits import Limits
-from wayvane.ingest.nested import flattened
-from wayvane.ingest.sheets import ROW, Chunk, Recognise, Sheet
+from wayvane.ingest.nested import Nesting, flattened
+from wayvane.ingest.sheets import ROW, Chunk, Sheet
 
 
-def open_json(name: str, path: Path, head: str, has_values: Recognise, scratch: Path, limits: Limits) -> Sheet:
+def open_json(name: str, path: Path, head: str, nesting: Nesting, scratch: Path, limits: Limits) -> Sheet:
     """JSON Lines, a list of objects, or an object that holds such lists."""
     first, _, rest = head.strip().partition("\n")
     is_lines = (first.startswith("{") and first.rstrip().endswith("}") and rest) or _has_long_lines(path, rest)
@@ -35,7 +35,7 @@ def open_json(name: str, path: Path, head: str, has_values: Recognise, scratch: 
 
     def tables() -> Iterator[Chunk]:
         for block, share in whole_rows(name, path, 0, b"\n", None):
-            yield flattened(pl.read_ndjson(block, infer_schema_length=None), has_values), share
+            yield flattened(pl.read_ndjson(block, infer_schema_length=None), nesting), share
 
     header = list(dict.fromkeys(column for table, _ in tables() for column in table.columns))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -17,7 +17,20 @@ BETWEEN_NAMES = "\\s*(?:->|[→>\N{EN DASH}\N{EM DASH}])\\s*|\\s+(?:-|/|to)\\s+"
 BETWEEN_CODES = r"[-/_,; ]+"
 
 
-def flattened(table: pl.DataFrame, has_values: Recognise) -> pl.DataFrame:
+class Nesting(NamedTuple):
+    has_values: Recognise
+    stays_whole: Recognise
+    """For the fields of a request that are objects or lists themselves."""
+
+
+def flattened(table: pl.DataFrame, nesting: Nesting) -> pl.DataFrame:
+    whole = [name for name in table.columns if "." not in name and nesting.stays_whole([name])]
+    if not whole:
+        return _spread(table, nesting.has_values)
+    return table.select(whole).hstack(_flat(table.drop(whole)))
+
+
+def _spread(table: pl.DataFrame, has_values: Recognise) -> pl.DataFrame:
     """Each field gets its path as its header, and the values of a list are joined as a connection's legs are.
 
     Where the values are in lists of objects, as in a search's answer, those are the rows, and the rest is repeated.

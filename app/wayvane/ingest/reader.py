@@ -18,6 +18,7 @@ from wayvane.ingest.files import File
 from wayvane.ingest.headers import Matched, match, recogniser, title
 from wayvane.ingest.kind import NOW, OFFSET, PERIODS, SECOND, TODAY, Cell, Derived, Kind, RowWarning
 from wayvane.ingest.limits import NONE, Limits
+from wayvane.ingest.nested import Nesting
 from wayvane.ingest.options import ReadOptions, pairs
 from wayvane.ingest.report import FileSummary, Warnings
 from wayvane.ingest.rows import FIRST, LEFT_OUT, PART, SheetRows
@@ -116,10 +117,11 @@ class Reader:
 
             return open_workbook(file, recognise, self.options, self.limits)
         values = [column for column in self.kind.columns if column.name in (*self.kind.values, *self.kind.counts)]
-        has_values = recogniser(self.kind, self.options, values)
+        whole = [column for column in self.kind.columns if column.cell is Cell.ANY]
+        nesting = Nesting(*(recogniser(self.kind, self.options, columns) for columns in (values, whole)))
         if self.kind.decode and (table := self.kind.decode(file.path, self.now)) is not None:
             return frame_sheet(file.name, table.lazy())
-        return open_text(file, recognise, has_values, self.options, self.usual_encoding, self.scratch, self.limits)
+        return open_text(file, recognise, nesting, self.options, self.usual_encoding, self.scratch, self.limits)
 
     def _parsed(
         self, sheet: Sheet, cells: pl.DataFrame, matched: Matched, survey: Survey, parser: Parser

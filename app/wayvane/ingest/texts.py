@@ -16,6 +16,7 @@ from wayvane.ingest.documents import open_json
 from wayvane.ingest.encodings import UNICODE, as_utf8, encoding_of
 from wayvane.ingest.files import BLOCK, NOT_A_TABLE, File
 from wayvane.ingest.limits import Limits
+from wayvane.ingest.nested import Nesting
 from wayvane.ingest.options import ReadOptions
 from wayvane.ingest.sheets import HEAD_ROWS, ROW, SPILL, Chunk, Recognise, Sheet, find_header, gathered
 
@@ -25,7 +26,7 @@ SEPARATORS = ",;\t|"
 def open_text(
     file: File,
     recognise: Recognise,
-    has_values: Recognise,
+    nesting: Nesting,
     options: ReadOptions,
     usual_encoding: str | None,
     scratch: Path,
@@ -38,7 +39,7 @@ def open_text(
     if not head.strip():
         raise Invalid(f"{file.name} is empty.")
     if re.match(r'\s*(\{\s*"|\[\s*[{\]])', head):
-        sheet = open_json(file.name, path, head, has_values, scratch, limits)
+        sheet = open_json(file.name, path, head, nesting, scratch, limits)
     else:
         sheet = _delimited(file.name, path, head, recognise)
     return replace(sheet, encoding=encoding, is_guessed=not (options.encoding or usual_encoding or encoding in UNICODE))
