@@ -16,11 +16,12 @@ import polars as pl
 
 from wayvane.cli.output import print_table, progress_bars
 from wayvane.tasks.fares import models
-from wayvane_models.advice import scoring as advice
+from wayvane_models.advice import report as advice
 from wayvane_models.advice.episodes import Waits
 from wayvane_models.fares import report as scoring
 from wayvane_models.fares.data.cases import sample_cases
-from wayvane_models.fares.data.history import FareHistory, day_number
+from wayvane_models.fares.data.history import FareHistory
+from wayvane_models.fares.data.keys import day_number
 from wayvane_models.training import Options, Table
 
 
@@ -34,11 +35,11 @@ def after_training(fares: pl.DataFrame, start: date, options: Options) -> list[T
     period = history.quotes, day_number(start), history.days[-1]
     cases, waits = sample_cases(*period, most=400_000), Waits.sample(*period, most=400_000)
     cases = cases[cases.ahead <= 7]
-    forecasts = {name: trained.forecaster.forecast(cases, name) for name in trained.forecaster.methods}
+    forecasts = {name: trained.forecasts.forecast(cases, name) for name in trained.forecasts.methods}
     tables = [scoring.beside_unchanged(f"{len(cases):,} forecasts, 1 to 7 days ahead", cases, forecasts)]
-    if policy := trained.adviser.policy:
-        outlook = policy.outlook(waits.choices)
-        waiting = {name: threshold.waits(outlook.saving) for name, threshold in trained.adviser.thresholds.items()}
+    for method, thresholds in trained.advice.thresholds.items():
+        outlook = trained.advice.method(method).outlook(waits.choices)
+        waiting = {name: threshold.waits(outlook) for name, threshold in thresholds.items()}
         records = {f"{name} caution": advice.record_of(waits, each) for name, each in waiting.items()}
         tables.append(advice.beside_fixed_days(f"{len(waits.choices):,} travellers", waits, records))
         tables.append(advice.calibration(waits, outlook, waiting["normal"]))
@@ -56,7 +57,7 @@ def main() -> None:
     with progress_bars() as progress:
         options = Options(progress=progress)
         tables = (
-            after_training(fares, args.start, options) if args.start else models.backtest(FareHistory(fares), options)
+            after_training(fares, args.start, options) if args.start else models.compare(FareHistory(fares), options)
         )
     for table in tables:
         print_table(table.title, table.rows)

@@ -7,7 +7,6 @@ import argparse
 import logging
 import time
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,16 +14,20 @@ import polars as pl
 from prophet import Prophet
 
 from wayvane.cli.output import print_table
-from wayvane_models.flow import History, Series, forecast
-from wayvane_models.flow.backtest import Backtest, Trial
+from wayvane_models.flow import History, Method, Series
 from wayvane_models.flow.data.calendar import StepCalendar
-from wayvane_models.flow.data.frequency import Floats, NotCovered
-from wayvane_models.flow.methods.chronos import PUBLISHED, chronos
-from wayvane_models.flow.methods.statistical import statistical
-from wayvane_models.flow.training import default_members
+from wayvane_models.flow.data.frequency import Floats
+from wayvane_models.flow.forecaster import Forecaster
+from wayvane_models.flow.method import BASELINE, BLEND, NotCovered
+from wayvane_models.flow.trials import RollingTest, Trial
 from wayvane_models.training import Options
 
-Method = Callable[[Series, int], Floats]
+PEERS = {
+    "statsforecast ets": "ets",
+    "statsforecast theta": "theta",
+    "statsforecast mstl": "mstl",
+    "Chronos-2": "chronos",
+}
 
 
 def prophet(series: Series, horizon: int) -> Floats:
@@ -39,44 +42,37 @@ def prophet(series: Series, horizon: int) -> Floats:
     return model.predict(frame[-horizon:])["yhat"].to_numpy()
 
 
-PEERS: dict[str, Method] = {
-    "Prophet, with holidays": prophet,
-    **{f"statsforecast {name}": partial(statistical, name) for name in ("ets", "theta", "mstl")},
-    "Chronos-2, with holidays": partial(chronos, PUBLISHED),
-}
-
-
 def compare(hubs: list[Series], count: int) -> None:
     """The peers get each series with its closures and collapses already taken out, as Wayvane's own methods do."""
-    began = time.perf_counter()
-    backtest = Backtest(hubs, default_members(hubs[0].frequency), None, Options())
-    backtest.plan()
-    training = time.perf_counter() - began
-    trials = np.random.default_rng(0).choice(np.array(backtest.trials), min(count, len(backtest.trials)), replace=False)
+    options = Options(settings={"chronos": "off"})
+    test = RollingTest(
+        hubs, [each for each in Method.all().values() if each.is_tried(hubs[0].frequency, options)], options
+    )
+    trials = np.random.default_rng(0).choice(np.array(test.trials), min(count, len(test.trials)), replace=False)
 
-    def row(name: str, predict: Callable[[Trial], Floats]) -> dict[str, object]:
-        predict(trials[0])  # imports and loading are not timed
-        began = time.perf_counter()
-        error = sum(trial.case.scaled_errors(predict(trial).clip(0)).sum() for trial in trials)
-        seconds, baseline = time.perf_counter() - began, sum(trial.error("seasonal-naive") for trial in trials)
+    def row(name: str, forecast: Callable[[Forecaster], Floats]) -> dict[str, object]:
+        def error(trial: Trial) -> float:
+            hub = Forecaster(trial.case.past, len(trial.case.actual), trial.forecaster.model)
+            try:
+                return trial.case.scaled_errors(forecast(hub).clip(0)).sum()
+            except NotCovered:
+                return trial.error(BASELINE)
+
+        error(trials[0])  # imports and loading are not timed
+        began, total = time.perf_counter(), sum(map(error, trials))
+        seconds, baseline = time.perf_counter() - began, sum(trial.error(BASELINE) for trial in trials)
         return {
             "method": name,
-            "error vs seasonal naive": error / baseline,
+            "error vs seasonal naive": total / baseline,
             "ms a forecast": 1000 * seconds / len(trials),
         }
 
-    def ours(trial: Trial) -> Floats:
-        return forecast(trial.case.past, len(trial.case.actual), trial.forecaster.plan).distribution.passengers
-
-    rows = [row("Wayvane", ours), *(row(name, partial(theirs, peer)) for name, peer in PEERS.items())]
-    print_table(f"{len(trials)} {backtest.frequency.name} forecasts; Wayvane trains in {training:.0f} s", rows)
-
-
-def theirs(peer: Method, trial: Trial) -> Floats:
-    try:
-        return peer(trial.forecaster.unbroken, len(trial.case.actual))
-    except NotCovered:
-        return trial.forecaster.member("seasonal-naive")
+    rows = [
+        row("Wayvane", lambda hub: hub.blend(hub.weights(BLEND))),
+        row("Prophet, with holidays", lambda hub: prophet(hub.unbroken, hub.horizon)),
+        *(row(name, Method.named(method).fit(hubs, Options()).forecast) for name, method in PEERS.items()),
+    ]
+    print_table(f"{len(trials)} {test.frequency.name} forecasts", rows)
 
 
 if __name__ == "__main__":

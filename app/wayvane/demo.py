@@ -35,7 +35,7 @@ def enter_demo_home() -> Home:
 @contextmanager
 def preparing() -> Iterator[None]:
     """In a process of its own, so that the server opens at once and shows each task as it becomes ready."""
-    process = multiprocessing.get_context("spawn").Process(target=_prepare)
+    process = multiprocessing.get_context("spawn").Process(target=_prepare_and_say_so)
     process.start()
     try:
         yield
@@ -44,18 +44,23 @@ def preparing() -> Iterator[None]:
         process.join()
 
 
-def _prepare() -> None:
-    """Bring the data up to today, and train the tasks that have no model, the quickest first."""
+def _prepare_and_say_so() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with Home() as home, FileLock(home.settings.folder() / "demo.lock"):
+    with Home() as home:
+        prepare(home)
+    print(READY, flush=True)
+
+
+def prepare(home: Home) -> None:
+    """Bring the data up to today, and train the tasks that have no model, the quickest first."""
+    with FileLock(home.settings.folder() / "demo.lock"):
         for task in all_tasks():
             _fill(home, task)
         for name in TRAINING_ORDER:
             if not home.registry.live(name):
                 print(f"Training {name}...", flush=True)
                 pipeline.train(home, task_named(name), pipeline.Request())
-    print(READY, flush=True)
 
 
 def _fill(home: Home, task: Task[Any, Any]) -> None:

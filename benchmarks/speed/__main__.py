@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks import speed
-from benchmarks.speed import bulk, history, stage
+from benchmarks.speed import bulk, feed, history, stage
 from benchmarks.speed.serving import Bench
 from platformdirs import user_cache_path
 
@@ -14,6 +14,9 @@ PARTS = {
     "busy": ("Small requests during long work", lambda bench, args: bench.beside_long_work()),
     "batches": ("Rows a second", lambda bench, args: bulk.batches(bench)),
     "imports": ("Imports", lambda bench, args: bulk.imports(bench, args.postgres)),
+    "page": ("A results page", lambda bench, args: bench.results_page()),
+    "feed": ("A feed of 50 imports a second", lambda bench, args: feed.live_feeds(bench, args.postgres)),
+    "watches": ("Watches", lambda bench, args: feed.watches(bench)),
     "history": ("As history grows", lambda bench, args: history.as_history_grows(bench)),
 }
 

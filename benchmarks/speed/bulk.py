@@ -1,6 +1,5 @@
 """Rows a second in imports, batches and files."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from datetime import date
@@ -29,13 +28,8 @@ def imports(bench: Bench, postgres: str | None) -> Iterator[Row]:
     with tempfile.TemporaryDirectory(dir=bench.folder) as home:
         yield _import(file, f"sqlite:///{home}/both.db", home)
         if postgres:
-            server = sa.create_engine(postgres, isolation_level="AUTOCOMMIT")
-            with server.connect() as connection:
-                connection.exec_driver_sql(f"CREATE DATABASE {(name := f'benchmark_{os.getpid()}')}")
-                try:
-                    yield _import(file, server.url.set(database=name).render_as_string(hide_password=False), home)
-                finally:
-                    connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+            with stage.database(postgres) as url:
+                yield _import(file, url, home)
 
 
 def _import(file: Path, url: str, home: str) -> Row:

@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,8 @@ class Bench:
         return load(url, bodies[warm:], connections, self.seconds, self.folder)
 
     def beside_peers(self) -> Iterator[Row]:
-        for name, crowds in (("delay", (32, 1)), ("fares", (32,)), ("advice", (32,))):
+        crowds = 32, 1
+        for name in ("delay", "fares", "advice"):
             requests = stage.new_requests(self.home, name, 20_000 * self.seconds)
             rows = stage.ready_made(self.home, name, requests[:200], models := self.folder / f"models-{name}")
             theirs = list(self._peers(rows, models, crowds))
@@ -75,6 +77,24 @@ class Bench:
                 with running(words, url, bodies[0], self.folder / "peer.log", env=env, cwd=models):
                     for connections in crowds:
                         yield peer.name + ", batching" * batching, connections, self.measure(url, bodies, connections)
+
+    def results_page(self) -> Iterator[Row]:
+        """Each on one connection, and none asked before."""
+        today, advice = date.today(), stage.new_requests(self.home, "advice", 400_000)
+        routes = list(dict.fromkeys((each.origin, each.destination) for each in stage.services()))
+        months = [
+            {"origin": a, "destination": b, "departure_from": str(today), "departure_to": str(today + timedelta(days))}
+            for days, (a, b) in product(range(28, 50), routes)
+        ]
+        pages = [{"items": advice[start : start + 50]} for start in range(50_000, len(advice), 50)]
+        with self.wayvane() as url:
+            lone = self.measure(f"{url}/fares/advice", advice[:50_000], 1).per_second
+            for work, path, bodies in (
+                ("advice for 50", "advice/batch", pages),
+                ("a month's calendar", "calendar", months),
+            ):
+                speed = self.measure(f"{url}/fares/{path}", bodies, 1).per_second
+                yield {"work": work, "ms": 1000 / speed, "in lone requests for advice": lone / speed}
 
     def beside_ceiling(self) -> Iterator[Row]:
         count = 30_000 * self.seconds

@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, timedelta
 from itertools import islice, product
 from pathlib import Path
@@ -12,6 +13,7 @@ from unittest import mock
 
 import numpy as np
 import polars as pl
+import sqlalchemy as sa
 
 from wayvane import demo
 from wayvane.home import Home
@@ -41,12 +43,27 @@ def prepare(folder: Path) -> Home:
     os.environ.update(WAYVANE_HOME=str(folder / f"home-{date.today()}"), WAYVANE_ADMIN_KEY="benchmark")
     os.environ.pop("WAYVANE_DATABASE_URL", None)
     home = Home()
-    demo.prepare(home, lambda step, share: None)
-    if len(home.observations.summary("fares")) < FLIGHTS:
+    demo.prepare(home)
+    if not demo_copy(home.settings.home).exists():
         home.database.close()
         shutil.copytree(home.settings.home, demo_copy(home.settings.home), dirs_exist_ok=True)
         import_frame(home, KINDS["fares"], million_fares(date.today()), simulated=True)
     return home
+
+
+@contextmanager
+def database(postgres: str | None) -> Iterator[str | None]:
+    """The address of a new database on that server. None stands for the embedded one."""
+    if not postgres:
+        yield None
+        return
+    server, name = sa.create_engine(postgres, isolation_level="AUTOCOMMIT"), f"benchmark_{os.getpid()}"
+    with server.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        try:
+            yield server.url.set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def demo_copy(home: Path) -> Path:

@@ -1,0 +1,176 @@
+"""A live feed of 50-row imports into large homes of simulated rows, and the predictions beside it."""
+
+import itertools
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import httpx
+import polars as pl
+import psutil
+from benchmarks.commands import WAYVANE, environment, timed
+from benchmarks.simulated_flights import months
+from benchmarks.speed import stage
+from benchmarks.speed.load import free_port, load, running
+from benchmarks.speed.serving import ADMIN, ENDPOINTS, Bench, Row
+
+from wayvane.home import Home
+from wayvane.ingest.importing import import_frame
+from wayvane.ingest.kinds import KINDS
+from wayvane.serving.service import Service
+from wayvane.settings import Settings
+from wayvane.tasks import task_named
+from wayvane.watching.schemas import WatchRequest
+from wayvane.watching.watcher import Watcher
+
+RATE, ROWS = 50, 50
+FLIGHTS, HUBS, WATCHES = 200_000, 5000, 100_000
+TODAY = date.today()
+
+
+class Scene(NamedTuple):
+    kind: str
+    endpoint: str
+    stored: Callable[[], Iterator[pl.DataFrame]]
+    news: Callable[[], pl.DataFrame]
+    """Each run of `ROWS` is one import."""
+    requests: Callable[[Home], list[Any]]
+
+
+def quotes(days_ago: int) -> pl.DataFrame:
+    """Ten departures of each flight, with ten flights on each route. A search gives 50 rows of one route."""
+    row, seen = pl.int_range(FLIGHTS * 10), TODAY - timedelta(days_ago)
+    route = row // 100
+    return pl.select(
+        origin=pl.format("A{}", route // 100),
+        destination=pl.format("B{}", route % 100),
+        flight_number=pl.format("CA{}", row % 10 + 1),
+        departure_date=pl.lit(TODAY) + pl.duration(days=row // 10 % 10 + 1),
+        query_date=seen,
+        price=400 + (row + days_ago * FLIGHTS).hash() % 9 * 50,
+        currency=pl.lit("CNY"),
+    )
+
+
+def trips(count: int) -> pl.DataFrame:
+    return (
+        quotes(0).sample(count, seed=0, shuffle=True).select("origin", "destination", "flight_number", "departure_date")
+    )
+
+
+def counts(days_ago: range) -> pl.DataFrame:
+    days = pl.DataFrame(
+        {"timestamp": [datetime.combine(TODAY - timedelta(back), datetime.min.time()) for back in days_ago]}
+    )
+    rows = days.join(pl.select(hub=pl.format("Hub {}", pl.int_range(HUBS))), how="cross")
+    return rows.with_columns(
+        passengers=1000 + 50 * pl.col("timestamp").dt.weekday() + pl.int_range(pl.len()).hash() % 99
+    )
+
+
+def us_flights() -> pl.DataFrame:
+    return pl.concat(flights for _, flights in months(540_000, TODAY - timedelta(2)))
+
+
+def shuffled(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.sort((pl.int_range(pl.len()) // ROWS).hash(), maintain_order=True)
+
+
+SCENES = {
+    "10 million quotes of 200,000 flights": Scene(
+        "fares",
+        "fares",
+        lambda: map(quotes, range(5, 0, -1)),
+        lambda: shuffled(quotes(0)),
+        lambda home: trips(30_000).cast(pl.String).to_dicts(),
+    ),
+    "540,000 flights": Scene(
+        "flights",
+        "delay",
+        lambda: iter([us_flights()]),
+        lambda: us_flights().sort("flight_date").tail(60_000).with_columns(pl.col("dep_delay", "arr_delay") + 1),
+        lambda home: stage.new_requests(home, "delay", 60_000),
+    ),
+    "5,000 daily hubs": Scene(
+        "flow",
+        "flow",
+        lambda: iter([counts(range(200, 12, -1))]),
+        lambda: counts(range(12, 0, -1)),
+        lambda home: [{"hub": f"Hub {number}", "horizon": 7} for number in range(HUBS)],
+    ),
+}
+
+
+def live_feeds(bench: Bench, postgres: str | None) -> Iterator[Row]:
+    for name, scene in SCENES.items():
+        with tempfile.TemporaryDirectory(dir=bench.folder) as folder, stage.database(postgres) as url:
+            settings = {"WAYVANE_DATABASE_URL": url} if url else {}
+            with _home_with_models(bench, Path(folder), url) as home:
+                for rows in scene.stored():
+                    import_frame(home, KINDS[scene.kind], rows, simulated=True)
+                requests = scene.requests(home)
+            yield {"home": name} | _fed(bench, scene, requests, environment(folder, **settings))
+
+
+def _home_with_models(bench: Bench, folder: Path, url: str | None) -> Home:
+    shutil.copytree(bench.home.settings.home / "models", folder / "models")
+    home = Home(Settings(home=folder, database_url=url))
+    for task in ("fares", "delay", "flow"):
+        home.registry.promote(task, bench.home.registry.live(task))
+    return home
+
+
+def _fed(bench: Bench, scene: Scene, requests: list[Any], env: dict[str, str]) -> Row:
+    seconds = 3 * bench.seconds
+    bodies = [rows.write_csv() for rows in itertools.islice(scene.news().iter_slices(ROWS), RATE * seconds + 1)]
+    url, began = f"http://127.0.0.1:{(port := free_port())}", time.perf_counter()
+    with (
+        running(
+            [*WAYVANE, "serve", "--port", port, "--no-jobs"], f"{url}/ready", None, bench.folder / "log", env=env
+        ) as server,
+        httpx.Client(base_url=url, headers=ADMIN, timeout=60, trust_env=False) as client,
+        ThreadPoolExecutor(RATE + 1) as threads,
+    ):
+        ready, path = time.perf_counter() - began, url + ENDPOINTS[scene.endpoint].path
+
+        def post(number: int, due: float) -> tuple[float, bool]:
+            """An import is visible once it is answered."""
+            time.sleep(max(due - time.perf_counter(), 0))
+            is_taken = client.post(f"/data/{scene.kind}", content=bodies[number]).is_success
+            return time.perf_counter() - due, is_taken
+
+        post(-1, 0)
+        idle = bench.measure(path, requests, 1)
+        busy, start = threads.submit(load, path, requests[::-1], 1, seconds, bench.folder), time.perf_counter()
+        waits, taken = zip(*threads.map(lambda n: post(n, start + n / RATE), range(len(bodies) - 1)), strict=True)
+        return {
+            "s until ready": ready,
+            "resident GB": psutil.Process(server.pid).memory_info().rss / 1e9,
+            "refused": taken.count(False),
+            "median s until visible": statistics.median(waits),
+            "longest": max(waits),
+            "p99 ms": busy.result().p99_ms,
+            "idle p99 ms": idle.p99_ms,
+        }
+
+
+def watches(bench: Bench) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory(dir=bench.folder) as folder, _home_with_models(bench, Path(folder), None) as home:
+        import_frame(home, KINDS["fares"], stage.million_fares(TODAY), simulated=True)
+        watcher = Watcher(Service(home, [task_named("fares")]))
+        for number, flight in zip(range(WATCHES), itertools.cycle(stage.services())):
+            departs = TODAY + timedelta(2 + number * 8 // WATCHES)
+            request = WatchRequest(**stage.flight_of(flight), departure_date=departs, max_price=500)
+            route = f'["{flight.origin}","{flight.destination}"]'
+            home.watches.add(route, request.model_dump_json(exclude_defaults=True), request.expiry(), has_waited=False)
+        yield {
+            "watches": WATCHES,
+            "s to check all": timed(watcher.check),
+            "alerts": len(home.watches.alerts_after(0, 10**6)),
+        }
