@@ -1,4 +1,4 @@
-"""Forecasts of hubs and of their sums on a Parquet file in the `flow` columns, trained once and tested on what followed.
+"""Forecasts of hubs and of their sums on a Parquet file of `flow`, trained once and tested on what followed.
 
 python -m benchmarks.flow_accuracy FILE [--inputs FILE] [--horizon STEPS] [--origins N] [--hubs N] [--every week]
 """

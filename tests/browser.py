@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
@@ -52,6 +52,7 @@ def press(page, name):
 def choose_file(page, folder, *lines):
     (path := folder / "chosen.csv").write_text("\n".join(lines))
     page.locator("input[type=file]").set_input_files(path)
+    settled(page)
 
 
 def downloaded(page, name):

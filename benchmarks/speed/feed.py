@@ -1,7 +1,6 @@
 """A live feed of 50-row imports into large homes of simulated rows, and the predictions beside it."""
 
 import itertools
-import shutil
 import statistics
 import tempfile
 import time
@@ -119,10 +118,9 @@ def live_feeds(bench: Bench, postgres: str | None) -> Iterator[Row]:
 
 
 def _home_with_models(bench: Bench, folder: Path, url: str | None) -> Home:
-    shutil.copytree(bench.home.settings.home / "models", folder / "models")
-    home = Home(Settings(home=folder, database_url=url))
+    home, trained = Home(Settings(home=folder, database_url=url)), bench.home.registry
     for task in ("fares", "delay", "flow"):
-        home.registry.promote(task, bench.home.registry.live(task))
+        home.registry.publish(*trained.load(task, trained.live(task), task_named(task).load), time.time())
     return home
 
 

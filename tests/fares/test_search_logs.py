@@ -9,7 +9,7 @@ import pytest
 from tests.helpers import ADMIN, Installation, quotes, until
 from tests.ingest.files import stored
 from wayvane.tasks.fares.calendar import CalendarAnswer
-from wayvane.tasks.fares.schemas import FaresAnswer
+from wayvane.tasks.fares.predict import FaresAnswer
 
 DAY = "2026-11-06"
 

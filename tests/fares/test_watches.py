@@ -1,6 +1,6 @@
 import base64
-import shutil
 import threading
+import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +10,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from tests.helpers import ADMIN, free_port, quotes, until
+from wayvane.tasks.fares import TASK
 from wayvane_models.fares.simulator import simulate_fares
 
 TODAY = datetime.now(UTC).date()
@@ -78,9 +79,8 @@ def test_each_alert_is_raised_once_by_several_servers_and_none_for_an_implausibl
 
 def test_advice_that_turns_to_buy_raises_an_alert_in_the_watchs_language(wayvane, trained):
     wayvane.store("fares", simulate_fares(TODAY).filter(pl.col("query_date") > TODAY - timedelta(30)))
-    version = trained.home.registry.live("fares")
-    shutil.copytree(trained.settings["home"] / "models", wayvane.settings["home"] / "models", dirs_exist_ok=True)
-    wayvane.run("promote", "fares", version)
+    registry = trained.home.registry
+    wayvane.home.registry.publish(*registry.load("fares", registry.live("fares"), TASK.load), time.time())
     with wayvane.serving("--no-jobs") as client:
         quote(client, 1, price=2200)
         assert watch(client, language="zh")["action"] == "wait"

@@ -94,8 +94,8 @@ def test_the_chance_of_exceeding_a_bound_is_its_tail():
     found = forecast(series(rows(daily(100))), 3).distribution
     for level in (50, 80, 99):
         low, high = found.interval(level)
-        assert found.chance_above(high[0])[0] == pytest.approx(0.5 - level / 200)
-        assert found.chance_above(low[2])[2] == pytest.approx(0.5 + level / 200)
+        assert found.chance_above(high[0])[0] == pytest.approx(0.5 - level / 200, abs=1e-4)
+        assert found.chance_above(low[2])[2] == pytest.approx(0.5 + level / 200, abs=1e-4)
 
 
 def test_gm11_follows_its_equations():

@@ -236,6 +236,7 @@ export const CHINESE = {
   "the aircraft": "执飞飞机",
   "the announced time": "通知的起飞时间",
   "The backtest in full": "完整回测",
+  "The feed key cannot list what is stored.": "导入密钥不能查看已存数据。",
   "The file could not be sent. If it has changed since you chose it, choose it again.": "文件未能发送。如果选择后修改过，请重新选择。",
   "The file shows: {0}": "根据文件判断：{0}",
   "The flight is over. This is its last forecast.": "航班已结束，这是它的最后一次预测。",

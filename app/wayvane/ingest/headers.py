@@ -108,6 +108,8 @@ def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
         for name, header in mapped.items()
         if (index := without_index(header)[1]) is not None and header not in sheet.header
     }
+    if "origin" in mapped and mapped["origin"] == mapped.get("destination"):  # a route, such as LAX-HNL
+        parts = {"origin": 0, "destination": -1} | parts
     if absent := [mapped[name] for name, found in places.items() if not found]:
         raise Invalid(f"{sheet.name} has no column {absent[0]!r}. {_listing(sheet, options)}")
     for column in columns:

@@ -23,9 +23,9 @@ const FILTERS = { origin: t("From"), destination: t("To"), airport: t("Airport")
 
 async function render(asked) {
   const kind = KINDS.some(([name]) => name === asked.kind) ? asked.kind : "fares";
-  const [mayFeed, isAdmin] = await Promise.all([may("feed"), may("admin")]);
+  const [mayFeed, mayRead, isAdmin] = await Promise.all(["feed", "read", "admin"].map(may));
   const [inventory, outcome] = [region(), region()];
-  const refresh = () => inventory.show(() => listing(kind, isAdmin, outcome, refresh));
+  const refresh = () => inventory.show(() => (mayFeed && !mayRead ? note(t("The feed key cannot list what is stored.")) : listing(kind, isAdmin, outcome, refresh)));
   await refresh();
   const reader = fileReader(t("Drop a file here: CSV, a workbook, JSON or Parquet. Nothing is stored until you say so."), (file, options) =>
     preview((more) => upload(`data/${kind}`, [...options, ...more], file).then((response) => response.json()), refresh),
