@@ -40,7 +40,7 @@ def import_uploads(
 
 
 def read_series(settings: Settings, path: Path, options: ReadOptions) -> pl.DataFrame:
-    options = options.model_copy(update={"set": [*options.set, "hub=-"]}).from_query()
+    options = options.model_copy(update={"set": [*options.set, "hub=Series"]}).from_query()
     limits, named = UPLOAD._replace(rows=MAX_SERIES_ROWS), [("the table", path)]
     sheets = read_requests(KINDS["flow"], named, options, settings.now(), settings.encoding, limits)
     rows = pl.concat(sheet.fields for sheet in sheets)

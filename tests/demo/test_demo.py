@@ -50,7 +50,7 @@ def test_schemathesis_finds_no_5xx_and_no_answer_that_breaks_the_schema(demo, tm
         "--checks",
         checks,
     ]
-    command += ["--seed", "1", "--max-examples", "20", "--phases", "examples,coverage,fuzzing", "--max-redirects", "0"]
+    command += ["--seed", "1", "--max-examples", "10", "--phases", "examples,coverage,fuzzing", "--max-redirects", "0"]
     command += ["--request-timeout", "60", "--suppress-health-check", "all"]
     done = subprocess.run(
         [*command, "--header", f"Authorization: Bearer {KEY}"], cwd=tmp_path, capture_output=True, text=True

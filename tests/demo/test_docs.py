@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -100,7 +100,7 @@ def test_the_commands_for_publishers_files_succeed(wayvane):
 
 def test_every_curl_command_succeeds(demo, tmp_path):
     quotes().write_csv(tmp_path / "quotes.csv")
-    env = os.environ | {"WAYVANE_ADMIN_KEY": KEY, "no_proxy": "*"}
+    env = os.environ | {"WAYVANE_ADMIN_KEY": KEY, "no_proxy": "*", "DEPARTS": str(date.today() + timedelta(30))}
     for line in commands("curl"):
         command = on_the_demo(line, demo).replace("curl ", "curl --silent --fail-with-body ", 1)
         done = subprocess.run(["bash", "-c", command], cwd=tmp_path, env=env, capture_output=True, text=True)

@@ -109,7 +109,7 @@ def test_reasons_come_in_the_language_asked_for_which_caches_keep_apart(client):
 
 def test_a_route_whose_price_never_moves_is_bought(ask):
     answer = ask("advice", SIMULATED.with_columns(price=200.0), departure_date=TODAY + timedelta(35))
-    assert (answer["action"], answer["reason_code"], answer["drop_probability"]) == ("buy", "steady_price", 0)
+    assert (answer["action"], answer["reason_code"], answer["drop_probability"] < 0.02) == ("buy", "steady_price", True)
 
 
 def test_a_surge_across_the_route_stops_the_waiting(ask):

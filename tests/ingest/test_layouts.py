@@ -93,7 +93,11 @@ def test_an_issuer_that_has_no_column_is_not_taken_for_the_totals(wayvane):
     assert wayvane.load("cards", ",A,B\nA,90,10\nB,20,70\nC,30,40\n", wide="city", set=["period=2026"]).added == 6
 
 
-REFUSED = {"noheader": "no header row", "nocarrier": "no column for carrier", "kaggle2015": "is not an airport code"}
+REFUSED = {
+    "noheader": "no header row",
+    "nocarrier": "no column for flight_number",
+    "kaggle2015": "is not an airport code",
+}
 
 
 @needs_shared

@@ -123,13 +123,13 @@ def test_columns_and_rows_that_are_dropped_are_named(wayvane):
 @pytest.mark.parametrize(
     ("kind", "text"),
     [
-        ("weather", "station,valid,tmpf\nATL,2025-05-31 21:52,70"),
-        ("card-totals", "period,city,tmpf\n2025-05,A,70"),
-        ("fares", FARES.replace("\n", ",tmpf\n") + "A,B,EUR,2025-06-01,2025-05-01,,9"),
+        ("weather", "airport,time,warmth\nATL,2025-05-31 21:52,70"),
+        ("card-totals", "period,city,warmth\n2025-05,A,70"),
+        ("fares", FARES.replace("\n", ",warmth\n") + "A,B,EUR,2025-06-01,2025-05-01,,9"),
     ],
 )
 def test_a_file_without_any_of_the_kinds_values_is_refused(wayvane, kind, text):
-    assert "were not read: tmpf" in refusal(wayvane, kind, text)[0]
+    assert "were not read: warmth" in refusal(wayvane, kind, text)[0]
 
 
 def test_bts_delays_that_count_early_as_zero_are_read_with_a_warning(wayvane):

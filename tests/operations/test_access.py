@@ -45,12 +45,13 @@ def test_every_write_needs_the_admin_key_except_that_the_feed_key_imports(client
         if operation["tags"][0] in ("data", "models") and path not in ("/data", "/models/{task}/report")
     ]
     assert len(operations) > 10
+    feeds = ("post", "/data/fares"), ("put", "/hubs/calendars")
     for method, path in operations:
         statuses = [
             client.request(method, path, headers=key).status_code
             for key in ({}, {"Authorization": "Bearer x"}, READ, FEED)
         ]
-        assert statuses == [401, 401, 403, 422 if (method, path) == ("post", "/data/fares") else 403], (method, path)
+        assert statuses == [401, 401, 403, 422 if (method, path) in feeds else 403], (method, path)
     assert client.post("/data/fares", content=quotes().write_csv(), headers=FEED).is_success
 
 

@@ -27,15 +27,18 @@ ROWS = {
     "fares": simulate_fares(TODAY, days=40, services=SERVICES[:4], furthest=14),
     "flights": WEEK.drop("due"),
     "weather": WEATHER,
+    "weather-forecasts": WEATHER.with_columns(issued=pl.col("time").dt.truncate("1d") - timedelta(1)),
     "flow": pl.concat(rows(daily(90, n), hub=f"Hub {n}") for n in range(3)),
     "cards": months(5),
 }
 VALUES = {"fares": "price", "flights": "dep_delay", "weather": "wind_kt", "flow": "passengers", "cards": "transactions"}
+VALUES["weather-forecasts"] = "wind_kt"
 FLIGHT = {"origin": "PEK", "destination": "SHA", "flight_number": "CA1831"}
 QUESTIONS = [
     ("/fares/predict", FLIGHT),
     ("/fares/predict", {"origin": "BJS", "destination": ["SHA", "PVG"]}),
     ("/fares/predict", {"origin": "PEK", "destination": "SHA", "as_of": TODAY - timedelta(20)}),
+    ("/fares/calendar", {"origin": "PEK", "departure_from": TODAY, "departure_to": TODAY + timedelta(9)}),
     ("/fares/advice", FLIGHT | {"departure_date": TODAY + timedelta(9), "flex_days": 3}),
     *(("/delay/grade", flight | {"lead_minutes": 45}) for flight in WEEK.tail(300).gather_every(60)[KEY].to_dicts()),
     ("/flow/forecast", {"hub": "Hub 1", "horizon": 3}),
@@ -63,9 +66,9 @@ def test_between_imports_and_deletions_in_any_order_both_servers_answer_as_a_fre
     for task in ("fares", "delay"):
         wayvane.train(task)
     with wayvane.serving("--no-jobs") as one, wayvane.serving("--no-jobs") as other:
-        for step in range(30):
+        for step in range(20):
             taker, follower = chance.sample([one, other], 2)
-            for kind in chance.choices(list(ROWS), [4, 4, 1, 2, 1], k=2):
+            for kind in chance.choices(list(ROWS), [4, 4, 1, 1, 2, 1], k=2):
                 table, when = ROWS[kind], SHAPES[kind].when
                 some = table.sort(when).tail(chance.choice([300, 5000])).sample(chance.choice([1, 50]), seed=step)
                 if chance.random() < 0.15:

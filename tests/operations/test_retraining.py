@@ -56,7 +56,7 @@ def test_a_task_that_cannot_be_trained_does_not_keep_the_others_from_it(wayvane)
     wayvane.store("flights", WEEK.head(3))
     wayvane.store("cards", months(1))
     done = wayvane.run("train", "all", check=False)
-    assert (done.returncode, "delay: Training needs" in done.stderr) == (1, True)
+    assert (done.returncode, "delay: Training arrivals needs" in done.stderr) == (1, True)
     assert wayvane.home.registry.live("cards")
 
 

@@ -48,10 +48,10 @@ def test_an_empty_cell_erases_a_value_only_with_replace(on_each_database):
     assert stored(on_each_database, "flights", "tail_number", "dep_delay") == [(None, 12)]
 
 
-def test_a_row_of_a_card_matrix_is_replaced_whole(on_each_database):
+def test_a_row_of_a_card_matrix_is_replaced_whole_on_request(on_each_database):
     head = "period,issuer,city,transactions\n"
     on_each_database.load("cards", head + "2026-01,A,A,9\n2026-01,A,B,1\n2026-01,B,B,7\n2026-02,A,B,2\n")
-    assert on_each_database.load("cards", head + "2026-01,A,A,8\n").removed == 1
+    assert on_each_database.load("cards", head + "2026-01,A,A,8\n", replace=True).removed == 1
     assert stored(on_each_database, "cards", "issuer", "city", "transactions") == [
         ("A", "A", 8),
         ("B", "B", 7),

@@ -70,6 +70,7 @@ def routes(service: Service, executors: Executors) -> list[APIRouter]:
     @admin.get("/data/{kind}", response_class=Response, responses={200: {"content": ANY_FILE}})
     async def export_data(kind: KindName, asked: Annotated[Download, Query()]) -> Response:
         """The stored rows of the days from `first` to `last`."""
+        asked.names(kind)  # a wrong filter is refused without starting a process
         with executors.bulk.place(), scratch_folder() as scratch:
             out, chosen = scratch / f"{kind}.{asked.format}", Export(**asked.model_dump(exclude={"format"}))
             await executors.bulk.run(

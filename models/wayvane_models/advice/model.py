@@ -15,6 +15,12 @@ Caution = Literal["low", "normal", "high"]
 UNTRAINED = Choice(BASELINE, BASELINE)
 
 
+def is_worth_waiting(outlook: Any, margin: float | None) -> Any:
+    """Of an `Outlook` of many, or of one. A wait that is likelier to lose than to gain is not advised."""
+    is_safe = (outlook.surging == 0) & (outlook.loss_probability < outlook.drop_probability)
+    return is_safe & (outlook.saving > (np.inf if margin is None else margin))
+
+
 @dataclass(frozen=True)
 class Threshold:
     margin: float | None
@@ -26,8 +32,7 @@ class Threshold:
     """By how much they lost more often than expected."""
 
     def waits(self, outlook: Any) -> Any:
-        """Of an `Outlook` of many, or of one."""
-        return (outlook.saving > (np.inf if self.margin is None else self.margin)) & (outlook.surging == 0)
+        return is_worth_waiting(outlook, self.margin)
 
     def stated(self, outlook: Any) -> tuple[Any, Any]:
         """The saving and the chance of a loss, as the backtest has corrected them."""

@@ -8,11 +8,11 @@ from wayvane_models import wording
 from wayvane_models.wording import Language, Phrase
 
 RISK = Phrase(
-    "There is a {loss_probability} chance of paying about {expected_loss} more.",
+    "The chance of paying about {expected_loss} more is {loss_probability}.",
     "有{loss_probability}的可能多付约{expected_loss}。",
 )
 DIP = Phrase(
-    "a lower price has a {drop_probability} chance on some day by {buy_by}, even if no one day is forecast to be "
+    "the chance of a lower price on some day by {buy_by} is {drop_probability}, even if no one day is forecast to be "
     "cheaper, and waiting should save {expected_saving}.",
     "到{buy_by}为止，有{drop_probability}的可能在某一天出现更低的价格（即使没有哪一天的预测价更低），等待预计可节省{expected_saving}。",
 )
@@ -31,7 +31,7 @@ REASONS = {
         f"建议现在购买：等待预计只能节省{{expected_saving}}。{RISK.zh}",
     ),
     "dip_not_worth_risk": Phrase(
-        "Buy now: a lower price has a {drop_probability} chance, but it would be too slight or too brief to be worth "
+        "Buy now: the chance of a dip is {drop_probability}, but it would be too slight or too brief to be worth "
         f"the risk. {RISK.en}",
         f"建议现在购买：虽有{{drop_probability}}的可能出现更低的价格，但降幅太小或太短暂，不值得冒险。{RISK.zh}",
     ),

@@ -8,7 +8,7 @@ import polars as pl
 from wayvane_models.advice import report
 from wayvane_models.advice.episodes import Waits
 from wayvane_models.advice.method import BASELINE, Method, Outlook
-from wayvane_models.advice.model import Caution, Model, Threshold
+from wayvane_models.advice.model import Caution, Model, Threshold, is_worth_waiting
 from wayvane_models.advice.report import Results
 from wayvane_models.core import driver
 from wayvane_models.core.report import as_details
@@ -140,7 +140,7 @@ def _threshold(tested: Waits, outlook: Outlook, max_paying_more: float) -> Thres
 
 def _at_margin(tested: Waits, outlook: Outlook, margin: float | None) -> Threshold:
     """A correction from few departure dates is trusted only in part."""
-    waiting = (outlook.saving > (np.inf if margin is None else margin)) & (outlook.surging == 0)
+    waiting = is_worth_waiting(outlook, margin)
     if not waiting.any():
         return Threshold(margin, report.record_of(tested, waiting))
     found = report.results_of(tested, waiting, outlook.saving, outlook.loss_probability)

@@ -30,8 +30,8 @@ def simulated_flow(today: date) -> pl.DataFrame:
 
 
 def with_gales(counts: pl.DataFrame, today: date) -> dict[str, pl.DataFrame]:
-    """Gales keep passengers off the ferries, and are known a fortnight ahead."""
-    days = pl.datetime_range(today - timedelta(1200), today + timedelta(14), "1d", time_unit="us", eager=True)
+    """Gales keep passengers off the ferries, and are known a month ahead."""
+    days = pl.datetime_range(today - timedelta(1200), today + timedelta(31), "1d", time_unit="us", eager=True)
     gale = pl.col("timestamp").dt.epoch("d").hash() % 12 == 0
     inputs = pl.DataFrame({"hub": "Ferry Terminal", "timestamp": days, "name": "gale"})
     stayed = pl.when(gale, hub="Ferry Terminal").then(0.6).otherwise(1)

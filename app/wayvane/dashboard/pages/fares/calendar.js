@@ -32,7 +32,7 @@ async function month(found, asked) {
   const tiles = days.map((date) => {
     const cell = cells.find((each) => each.departure_date === date);
     const label = el("small", {}, written(date, { day: "numeric", month: "short" }));
-    return cell ? tile(cell, cheapest, link({ ...asked, date }), cell === chosen, label) : el("span", { class: "tile" }, label, "–");
+    return cell ? tile(cell, cheapest, link({ ...asked, date }), date === chosen.departure_date, label) : el("span", { class: "tile" }, label, "–");
   });
   const grid = el("div", { class: "calendar" }, names, Array.from({ length: weekday(days[0]) }, () => el("span")), tiles);
   const { answers, advice, outlook } = await departure(found.request, chosen.departure_date).catch((error) => ({ answers: [], advice: failure(error) }));
