@@ -5,7 +5,7 @@ TORCH := $(shell grep '^torch==' constraints.txt)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 # These need no PostgreSQL, which a test among the others stops for a while.
-FIRST_HALF := tests/delay tests/demo
+FIRST_HALF := tests/delay tests/demo tests/library
 
 .PHONY: install run test test-first-half test-second-half lint
 
@@ -22,10 +22,10 @@ else
 endif
 
 test-first-half:
-	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --durations 10 $(FIRST_HALF)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet $(FIRST_HALF)
 
 test-second-half:
-	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --durations 10 $(addprefix --ignore ,$(FIRST_HALF))
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet $(addprefix --ignore ,$(FIRST_HALF))
 
 lint: install
 	$(BIN)/ruff check
@@ -45,4 +45,5 @@ endif
 
 .venv/installed: .venv/runnable
 	$(INSTALL) '.[dev]'
+	$(BIN)/python -m compileall -q app models migrations
 	touch $@

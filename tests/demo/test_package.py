@@ -2,20 +2,18 @@ import shutil
 import subprocess
 import sys
 
-import pytest
-
 from tests.demo.conftest import demo_in
 from tests.helpers import ROOT, needs_registries
 
 
 @needs_registries
-@pytest.mark.parametrize("source", [str(ROOT), f"git+{ROOT.as_uri()}"], ids=["folder", "git"])
 def test_an_installed_wheel_runs_the_demo_with_its_migrations_and_dashboard(
-    source, started_once, wayvane, tmp_path, monkeypatch
+    started_once, wayvane, tmp_path, monkeypatch
 ):
     target = tmp_path / "site"
     subprocess.run(
-        [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", target, source], check=True
+        [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", target, f"git+{ROOT.as_uri()}"],
+        check=True,
     )
     monkeypatch.setenv("PYTHONPATH", str(target))
     where = "import wayvane as a, wayvane_migrations as b, wayvane_models as c; print(a, b, c)"

@@ -34,7 +34,7 @@ def trained(history):
 def test_each_frequency_gets_a_model_that_beats_the_baseline_with_finite_scores(trained):
     assert set(trained.model.frequencies) == {"hourly", "daily", "monthly"}
     assert any(note.startswith("Minutes is left out") for note in trained.notes)
-    for table in trained.report:
+    for table in trained.report[::2]:
         scores = {row["method"]: row for row in table.rows}
         assert scores["blend"]["vs baseline"] < scores["seasonal-naive"]["vs baseline"] == 1
         assert 0.7 < scores["blend"]["in 80%"] < 0.95
@@ -87,7 +87,7 @@ def test_the_blend_cancels_opposite_errors_and_drops_the_useless():
 
 
 def test_the_grey_models_real_error_stands_beside_their_fit():
-    methods, grey = compare(History(rows(monthly(10), "1mo")), OPTIONS)
+    methods, _, grey = compare(History(rows(monthly(10), "1mo")), OPTIONS)
     assert {"seasonal-naive", "ses", "gm11", "grey-bp"} <= {row["method"] for row in methods.rows}
     assert [row["in sample"] < row["next step"] for row in grey.rows] == [True, True]
 

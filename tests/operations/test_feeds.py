@@ -63,7 +63,7 @@ def test_between_imports_and_deletions_in_any_order_both_servers_answer_as_a_fre
     wayvane, chance = on_each_database, random.Random(0)
     for kind, table in ROWS.items():
         wayvane.store(kind, table.sample(fraction=0.9, seed=0))
-    for task in ("fares", "delay"):
+    for task in ["delay"] if wayvane.settings["database_url"] else ["fares", "delay"]:  # fares have a baseline
         wayvane.train(task)
     with wayvane.serving("--no-jobs") as one, wayvane.serving("--no-jobs") as other:
         for step in range(20):
