@@ -1,5 +1,6 @@
 """The application, put together."""
 
+from threadpoolctl import threadpool_limits
 import gc
 import sys
 from collections.abc import AsyncIterator
@@ -84,6 +85,7 @@ def server_app() -> FastAPI:
     log_as_json()
     gc.set_threshold(50_000)  # rows and answers are many small objects without cycles
     app = create_app(Home())
+    threadpool_limits(1, "blas")  # its idle threads spin, and would starve the imports
     gc.freeze()
     sys.setswitchinterval(0.0002)  # a batch in a thread must let small requests through
     return app
