@@ -47,7 +47,7 @@ def main(file: str, start: date, model: str | None) -> None:
     stated = [each["miss_probability_if_both_fly"] if isinstance(each, dict) else None for each in answers]
     pairs = pairs.with_columns(stated=pl.Series(stated)).drop_nulls("stated")
     means = pl.len().alias("pairs"), pl.mean("stated"), pl.mean("missed")
-    table = pairs.group_by(pl.col("stated").cut(BINS).alias("chance")).agg(means).sort("stated")
+    table = pairs.group_by(part=pl.lit(pl.Series(BINS)).search_sorted(pl.col("stated"))).agg(means).sort("stated")
     print_table("Connections whose flights both operated", table.to_dicts() + pairs.select(means).to_dicts())
 
 

@@ -1,6 +1,5 @@
 """The application, put together."""
 
-from threadpoolctl import threadpool_limits
 import gc
 import sys
 from collections.abc import AsyncIterator
@@ -10,6 +9,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
+from threadpoolctl import threadpool_limits
 
 from wayvane.api import dashboard, data, lookups, models, prediction_routes, probes, problems, watches
 from wayvane.api.access import Access

@@ -15,14 +15,15 @@ from wayvane_models.core.report import as_details
 from wayvane_models.core.selection import Choice, beside_baseline, is_significant, joined_losses
 from wayvane_models.errors import TrainingError
 from wayvane_models.fares.data.history import FareHistory
-from wayvane_models.fares.data.keys import date_of, day_number, departure_of
+from wayvane_models.fares.data.keys import date_of, day_number, day_of, departure_of
+from wayvane_models.fares.data.quotes import Quotes
 from wayvane_models.training import Options, Table, Trained
 
 MARGINS = np.array([0.01, 0.02, 0.03, 0.045, 0.06, 0.08, 0.11, 0.15])
 MAX_PAYING_MORE: dict[Caution, float] = {"normal": 0.07, "high": 0.02}
 MAX_CHOICES, MIN_FITTED, MIN_TESTED = 150_000, 2000, 500
 FEW_DATES, KEPT_RANGE = 10, (0.3, 1.3)
-TESTED_SHARE, MAX_TESTED_DAYS = 0.3, 45
+TESTED_SHARE, MAX_TESTED_DAYS, MIN_THIN_DAYS = 0.3, 45, 14
 
 
 def train(history: FareHistory, options: Options | None = None) -> Trained[Model]:
@@ -84,7 +85,13 @@ class Trainer:
     def backtest(self) -> pl.DataFrame:
         fitted = self._fitted(self.past, "Backtesting")
         self.outlooks = {name: method.outlook(self.tested.choices) for name, method in fitted.items()}
-        self.thresholds = {name: _thresholds(self.tested, outlook) for name, outlook in self.outlooks.items()}
+        # In a thin log most of a wait is bridged, and a short test holds only the departures that were searched most.
+        is_evidence = self.history.days[-1] - self.split >= MIN_THIN_DAYS or not _is_thin(
+            self.history.quotes, self.split
+        )
+        self.thresholds = {
+            name: _thresholds(self.tested, outlook, is_evidence) for name, outlook in self.outlooks.items()
+        }
         waiting = {name: self.thresholds[name]["normal"].waits(each) for name, each in self.outlooks.items()}
         waiting[BASELINE] = np.zeros(len(self.tested.choices), bool)
         return joined_losses(report.losses_of(self.tested, *each) for each in waiting.items())
@@ -120,9 +127,18 @@ class Trainer:
         return fitted
 
 
-def _thresholds(tested: Waits, outlook: Outlook) -> dict[Caution, Threshold]:
-    cautious = {caution: _threshold(tested, outlook, most) for caution, most in MAX_PAYING_MORE.items()}
+def _thresholds(tested: Waits, outlook: Outlook, is_evidence: bool) -> dict[Caution, Threshold]:
+    cautious = {
+        caution: _threshold(tested, outlook, most) if is_evidence else _at_margin(tested, outlook, None)
+        for caution, most in MAX_PAYING_MORE.items()
+    }
     return {"low": _at_margin(tested, outlook, 0), **cautious}
+
+
+def _is_thin(quotes: Quotes, since: int) -> bool:
+    """Whether most quotes are not followed by another on the next day."""
+    keys = quotes.keys[(day_of(quotes.keys) >= since) & (quotes.price > 0) & (quotes.records["age"] == 0)]
+    return bool(len(keys) and np.isin(keys + 1, keys).mean() < 0.5)
 
 
 def _threshold(tested: Waits, outlook: Outlook, max_paying_more: float) -> Threshold:

@@ -42,7 +42,10 @@ MAX_POOLS = 2000
 OF_MARKET = np.dtype(
     [
         ("quantiles", "f4", (len(FIRST_LEADS), len(LEVELS))),
-        ("by_departure", "f4", (DEPARTURES, 2)),  # these two have sums of residuals, and of their weights
+        ("changed", "f4", len(FIRST_LEADS)),  # the share of quotes that differ from the one before
+        ("drift", "f4", len(FIRST_LEADS)),  # the mean move for each day
+        ("by_departure", "f4", (DEPARTURES, 2)),  # these three have sums of residuals, and of their weights
+        ("by_age", "f4", (DAYS, 2)),
         ("by_weekday", "f4", (7, 2)),
         ("steady_quotes", "f4"),  # how many showed the same price again, if none showed another
         ("surge", "f4"),  # the share of fares that have just jumped
@@ -52,12 +55,12 @@ NAMES = """
     usual own_start own_end own_end_lowest pool_start_low pool_start_median pool_start_high pool_end_lowest pool_end_low
     pool_end_median pool_end_high pool_move pool_departure pool_sooner pool_later pool_fortnight pool_weekday quote_age
 """
-FOR_FORECASTS = (
-    "origin_after_holiday origin_before_holiday destination_after_holiday destination_before_holiday price_log"
-)
-"""The advice has few independent cases, and does worse with these."""
+FOR_FORECASTS = """
+    pool_drift pool_start_changed pool_end_changed pool_today pool_three_days pool_fortnight_days pool_quotes price_log
+    origin_after_holiday origin_before_holiday destination_after_holiday destination_before_holiday
+"""
+"""The advice has few independent cases, and overfits with what is the same for a whole market on one day."""
 FOR_RULES = "steady_quotes surge"
-"""Whatever is the same for a whole market on one day lets a model tell the days apart, and so overfit."""
 
 
 def is_steady(features: Features) -> NDArray[np.bool_]:
@@ -109,14 +112,18 @@ def describe(pool: Pool, key: int, now: Log, ahead: int, row: Any) -> None:
     )
     row.pool_end_lowest, row.pool_end_low = usual + ended[0], usual + ended[1]
     row.pool_end_median, row.pool_end_high, row.pool_move = usual + ended[2], usual + ended[3], ended[2] - began[2]
+    row.pool_start_changed, row.pool_end_changed, row.pool_drift = market.changed[start], market.changed[end], 0
+    for left in range(lead - ahead, lead):
+        row.pool_drift += market.drift[GROUP[left]]
 
     due, around = departure_of(key) - pool.day, market.by_departure
     row.pool_departure = _mean(around[due + NEAR : due + NEAR + 1])
     row.pool_sooner = _mean(around[due + NEAR - 3 : due + NEAR])
     row.pool_later = _mean(around[due + NEAR + 1 : due + NEAR + 4])
     row.pool_fortnight = _mean(around[due : due + 2 * NEAR + 1])
-    weekday = departure_of(key) % 7
-    row.pool_weekday = _mean(market.by_weekday[weekday : weekday + 1])
+    row.pool_today, row.pool_three_days = _mean(market.by_age[:1]), _mean(market.by_age[:3])
+    row.pool_fortnight_days, weekday = _mean(market.by_age[:14]), departure_of(key) % 7
+    row.pool_weekday, row.pool_quotes = _mean(market.by_weekday[weekday : weekday + 1]), math.log1p(market.by_age[1, 1])
     row.steady_quotes = math.log1p(market.steady_quotes) if now <= own[-1, 2] else 0
     row.surge = market.surge
     near = pool.holidays[min(due, len(pool.holidays) - 1)]
@@ -144,7 +151,7 @@ def _gather(index: Index, first: int, is_offer: NDArray[np.bool_], day: int, int
             count += 1
     medians = _quantiles(index.keys, recent[:count], steps, day, into[0].quantiles)
     _residuals(index.keys, recent[:count], steps, medians, day, into[0])
-    into[0].steady_quotes = _repeats(index, recent[:count])
+    _moves(index, recent[:count], into[0])
     into[0].surge = _surged(index, recent[:count], day)
     if not (is_offer & (own[:, -1, 1] < own[:, -1, 2])).any():  # even if no departure was quoted twice
         into[0].steady_quotes = count - (is_offer & (own[:, -1, 0] == own[:, -1, 0])).sum()
@@ -207,6 +214,7 @@ def _residuals(keys: Ints, places: Ints, steps: Ints, medians: Ints, day: int, m
     for number, place in enumerate(places):
         key = keys[place]
         residual, age = steps[number] - medians[GROUP[lead_of(key)]], day - day_of(key)
+        _add(market.by_age, age, residual, 1)
         _add(market.by_weekday, departure_of(key) % 7, residual, 1)
         if age <= FRESH_DAYS and departure_of(key) - day + NEAR < DEPARTURES:
             _add(market.by_departure, departure_of(key) - day + NEAR, residual, 1 << (FRESH_DAYS - age) // 2)
@@ -218,17 +226,23 @@ def _add(sums: Floats, place: int, residual: int, weight: int) -> None:
     sums[place, 1] += weight
 
 
-@compilable
-def _repeats(index: Index, places: Ints) -> int:
-    """How many quotes repeat the one before them. 0 if any differs from it."""
-    repeats = 0
+@allocating
+def _moves(index: Index, places: Ints, market: Any) -> None:
+    """From each quote and the one before it."""
+    pairs, changed, days, moved = np.zeros((4, len(FIRST_LEADS)), np.int64)
     for number in range(1, len(places)):
         before, place = places[number - 1], places[number]
-        if index.keys[place] - index.keys[before] <= FRESH_DAYS:
-            if index.records[place].log != index.records[before].log:
-                return 0
-            repeats += 1
-    return repeats
+        gap = index.keys[place] - index.keys[before]
+        if gap <= FRESH_DAYS:
+            group, move = GROUP[lead_of(index.keys[place])], index.records[place].log - index.records[before].log
+            pairs[group], changed[group] = pairs[group] + 1, changed[group] + (move != 0)
+            days[group], moved[group] = days[group] + gap, moved[group] + int(1000 * min(max(move, -1), 1))
+    market.steady_quotes = 0 if changed.any() else pairs.sum()
+    for group in range(len(FIRST_LEADS)):
+        market.changed[group], market.drift[group] = (
+            changed[group] / pairs[group],
+            moved[group] / (days[group] + 5) / 1000,
+        )
 
 
 @compilable

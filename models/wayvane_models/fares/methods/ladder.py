@@ -8,7 +8,7 @@ import numpy as np
 
 from wayvane_models.core.features import Names
 from wayvane_models.fares.data.cases import NEAR_LEAD, Cases
-from wayvane_models.fares.data.keys import Floats, day_of
+from wayvane_models.fares.data.keys import Floats
 from wayvane_models.fares.features.describe import OF_FORECASTS, features_of, matrix_of
 from wayvane_models.fares.features.pooled import is_steady
 from wayvane_models.fares.method import Method, RawQuantiles
@@ -32,8 +32,6 @@ TREES = {
     "min_child_weight": 100,
 }
 ROUNDS = 160
-RECENT_DAYS, OLD_WEIGHT = 20, 0.3
-"""Airlines change how they price, so the newest weeks weigh about four times as much as old ones."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +47,6 @@ class Ladder(Method):
     def fit(cls, cases: Cases, seed: int) -> Self:
         matrix, moves, weights = matrix_of(cases, OF_FORECASTS), cases.moves(), cases.weights()
         weights *= np.select([cases.lead <= 7, cases.lead <= NEAR_LEAD], [2, 1], 0.5)
-        days = day_of(cases.keys)
-        weights *= OLD_WEIGHT + np.exp((days - days.max()) / RECENT_DAYS)
-        weights /= weights.mean()
         with ThreadPoolExecutor(1) as beside:  # the network takes one core, and the trees the others
             network = beside.submit(run_in_subprocess, _fit_network, matrix, moves, weights, seed)
             settings = TREES | {"seed": seed, "nthread": max(cores() - 1, 1)}
