@@ -16,6 +16,10 @@ GROUPS = (len(LEADS) + 1) * (len(AHEADS) + 1)
 SCALES = np.concatenate([np.arange(0, 1.5, 0.05), np.geomspace(1.5, 8, 18)])
 TAIL = 0.09
 """The share of cases left out on each side. It is under a tenth, since later days are harder than those fitted on."""
+WIDTH_COST = 0.015
+"""Of each unit of scale. Without it, a band would grow without bound to catch a few more jumps."""
+MAX_WIDTH = np.log(3)
+"""No half of a band is scaled beyond this log ratio."""
 GUESS = np.repeat([[1.5, 3.5], [2, 2], [1.7, 1.5]], len(AHEADS) + 1, axis=0)
 """Until there are cases to fit on: about what two real markets need. Fares rise most in the last week."""
 MIN_CASES, MAX_CASES = 200, 60_000
@@ -42,7 +46,9 @@ class Bands:
                 missed += np.transpose([np.bincount(group, side, GROUPS) for side in (actual < low, actual > high)])
         few = counts < MIN_CASES
         misses[:, few], counts[few] = misses.sum(1, keepdims=True), counts.sum()
-        return cls() if counts.min() < MIN_CASES else cls(SCALES[np.abs(misses / counts[:, None] - TAIL).argmin(0)])
+        if counts.min() < MIN_CASES:
+            return cls()
+        return cls(SCALES[(np.abs(misses / counts[:, None] - TAIL) + WIDTH_COST * SCALES[:, None, None]).argmin(0)])
 
     def forecast(self, method: Method, cases: Cases) -> Prices:
         """A row of p10, p50 and p90 for each case."""
@@ -57,6 +63,7 @@ def _group(cases: Cases) -> NDArray[np.intp]:
 def _scaled(cases: Cases, raw: RawQuantiles, scales: NDArray[np.float64]) -> Prices:
     moves = raw.moves.copy()
     low, middle, high = moves.T
-    low[:] = middle - scales[:, 0] * np.maximum(middle - low, 0)
-    high[:] = middle + scales[:, 1] * np.maximum(high - middle, 0)
+    widths = np.maximum([middle - low, high - middle], 0)
+    below, above = np.minimum(scales.T * widths, np.maximum(widths, MAX_WIDTH))
+    low[:], high[:] = middle - below, middle + above
     return to_prices(cases.prices, moves, raw.levels)
