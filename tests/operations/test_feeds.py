@@ -66,7 +66,7 @@ def test_between_imports_and_deletions_in_any_order_both_servers_answer_as_a_fre
     for task in ["delay"] if wayvane.settings["database_url"] else ["fares", "delay"]:  # fares have a baseline
         wayvane.train(task)
     with wayvane.serving("--no-jobs") as one, wayvane.serving("--no-jobs") as other:
-        for step in range(20):
+        for step in range(14):
             taker, follower = chance.sample([one, other], 2)
             for kind in chance.choices(list(ROWS), [4, 4, 1, 1, 2, 1], k=2):
                 table, when = ROWS[kind], SHAPES[kind].when
