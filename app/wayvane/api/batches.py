@@ -61,8 +61,7 @@ class Batches(Predictions):
             lambda: FileOptions.model_validate(query_of(request, ("column", "set", "exclude", "ignore")))
         ).from_query()
         with scratch_folder() as scratch:
-            with (upload := scratch / "upload").open("wb") as body:
-                await spool.receive_into(body, request)
+            await spool.receive_file(upload := scratch / "upload", request)
             with self.executors.batches.place(large=True):
                 live, now, sandbox = self.service.serving(self.task), self.now(), self.executors.sandbox
                 kind, named = tables.requests_kind(live, self.endpoint), [("the upload", upload)]

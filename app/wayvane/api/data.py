@@ -60,9 +60,7 @@ def routes(service: Service, executors: Executors) -> list[APIRouter]:
         if int(request.headers.get("content-length", SMALL_UPLOAD_BYTES)) < SMALL_UPLOAD_BYTES:
             return await uploads.store_small(kind, await request.body(), options)
         with executors.bulk.place(), scratch_folder() as scratch:
-            with (upload := scratch / "upload").open("wb") as file:
-                size = await spool.receive_into(file, request)
-            if size >= SMALL_UPLOAD_BYTES:
+            if await spool.receive_file(upload := scratch / "upload", request) >= SMALL_UPLOAD_BYTES:
                 return await uploads.store_large(kind, upload, options)
             body = upload.read_bytes()  # it came in chunks, of no stated length
         return await uploads.store_small(kind, body, options)

@@ -50,8 +50,7 @@ def routes(service: Service, access: Access, executors: Executors) -> list[APIRo
     async def read_series(options: Annotated[ReadOptions, Query()], request: Request) -> list[Observation]:
         """Read a file of one hub's counts as an import would, for a forecast's `history`. Nothing is stored."""
         with executors.batches.place(large=True), scratch_folder() as scratch:
-            with (upload := scratch / "upload").open("wb") as file:
-                await spool.receive_into(file, request)
+            await spool.receive_file(upload := scratch / "upload", request)
             counts = await executors.uploads.run(
                 lambda: executors.sandbox.call(isolated.read_series, service.home.settings, upload, options)
             )

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import IO
 
 from fastapi import Request, Response
@@ -26,6 +27,12 @@ async def receive_into(file: IO[bytes], request: Request) -> int:
         size += file.write(block)
     file.seek(0)
     return size
+
+
+async def receive_file(path: Path, request: Request) -> int:
+    """For a body that another process will read. Returns its size."""
+    with path.open("wb") as file:
+        return await receive_into(file, request)
 
 
 def response_from(
