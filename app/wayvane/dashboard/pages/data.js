@@ -54,8 +54,6 @@ async function preview(importWith, refresh) {
   return [
     figures(
       [t("Rows read"), whole(report.rows_read)],
-      [t("New"), whole(report.added)],
-      [t("Changed"), whole(report.updated)],
       [t("Left out"), whole(report.skipped)],
       [t("Bad rows"), whole(report.rejected)],
       [t("Dates"), report.first && `${day(report.first)} – ${day(report.last)}`],
