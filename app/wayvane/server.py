@@ -45,7 +45,7 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
             log_config=None,
             access_log=False,
             server_header=False,
-            http="wayvane.api.protocol:GuardedHttp",
+            http="wayvane.api.shortcut:ShortcutHttp",
             ws="none",
             proxy_headers=bool(settings.trusted_proxies),
             forwarded_allow_ips=settings.trusted_proxies,

@@ -17,13 +17,14 @@ import orjson
 import polars as pl
 from benchmarks.commands import WAYVANE
 from benchmarks.speed import stage
-from benchmarks.speed.load import ALL_PEERS, PEERS, Speed, free_port, load, running
+from benchmarks.speed.load import ALL_PEERS, PEERS, Peer, Speed, free_port, load, running
 
 from wayvane.home import Home
 from wayvane.tasks import all_tasks
 
 ENDPOINTS = {endpoint.name: endpoint for task in all_tasks() for endpoint in task.endpoints}
 ADMIN = {"Authorization": "Bearer benchmark"}
+TURNS = 5
 Row = dict[str, Any]
 
 
@@ -47,36 +48,55 @@ class Bench:
         return load(url, bodies[warm:], connections, self.seconds, self.folder)
 
     def beside_peers(self) -> Iterator[Row]:
-        crowds = 32, 1
+        """Each peer is tried with batching and without. The best then takes turns with Wayvane, as timings drift."""
         for name in ("delay", "fares", "advice"):
-            requests = stage.new_requests(self.home, name, 20_000 * self.seconds)
+            requests = stage.new_requests(self.home, name, stage.FLIGHTS + 30_000 * TURNS * self.seconds)
             rows = stage.ready_made(self.home, name, requests[:200], models := self.folder / f"models-{name}")
-            theirs = list(self._peers(rows, models, crowds))
-            for connections in crowds:
-                with self.wayvane() as url:
-                    ours = self.measure(url + ENDPOINTS[name].path, requests, connections)
-                rivals = {peer: speed for peer, crowd, speed in theirs if crowd == connections}
-                best = max(rivals, key=lambda peer: rivals[peer].per_second)
-                yield {
-                    "work": f"{name}, {connections} at once",
-                    "Wayvane": ours.per_second,
-                    **{p.name: max(s.per_second for n, s in rivals.items() if n.startswith(p.name)) for p in ALL_PEERS},
-                    "best peer": best,
-                    "ratio": ours.per_second / rivals[best].per_second,
-                    "p99 ms": ours.p99_ms,
-                    "its p99 ms": rivals[best].p99_ms,
-                }
+            tried: dict[int, dict[tuple[Peer, bool], float]] = {32: {}, 1: {}}
+            for rival in product(ALL_PEERS, (False, True)):
+                with self._peer(*rival, rows, models) as theirs:
+                    for connections, speeds in tried.items():
+                        speeds[rival] = theirs(connections).per_second
+            with self.wayvane() as url:
+                ours = self._never_repeating(url + ENDPOINTS[name].path, requests)
+                for connections, speeds in tried.items():
+                    best, batching = max(speeds, key=speeds.__getitem__)
+                    with self._peer(best, batching, rows, models) as theirs:
+                        turns = [(ours(connections), theirs(connections)) for _ in range(TURNS)]
+                    own, other = sorted(turns, key=lambda turn: turn[0].per_second / turn[1].per_second)[TURNS // 2]
+                    yield {
+                        "work": f"{name}, {connections} at once",
+                        **{peer.name: max(speeds[peer, False], speeds[peer, True]) for peer in ALL_PEERS},
+                        "best peer": best.name + ", batching" * batching,
+                        "in the median turn": other.per_second,
+                        "Wayvane": own.per_second,
+                        "ratio": own.per_second / other.per_second,
+                        "p99 ms": own.p99_ms,
+                        "its p99 ms": other.p99_ms,
+                    }
 
-    def _peers(self, rows: list[Any], models: Path, crowds: tuple[int, ...]) -> Iterator[tuple[str, int, Speed]]:
-        for peer in ALL_PEERS:
-            bodies, words = list(map(peer.body, rows)), [peer.python(self.folder), PEERS / f"on_{peer.name}.py"]
-            for batching in (0, 1):
-                url = f"http://127.0.0.1:{(port := free_port())}{peer.path}"
-                env = os.environ | {"MODELS": str(models), "PORT": str(port), "BATCHING": str(batching)}
-                env |= {"PYTHONPATH": str(PEERS), "BENTOML_HOME": str(self.folder / "bento"), "OMP_NUM_THREADS": "1"}
-                with running(words, url, bodies[0], self.folder / "peer.log", env=env, cwd=models):
-                    for connections in crowds:
-                        yield peer.name + ", batching" * batching, connections, self.measure(url, bodies, connections)
+    def _never_repeating(self, url: str, requests: list[Any]) -> Callable[[int], Speed]:
+        """Measures a server that has been at work for a while, so that it has arranged every market."""
+
+        def measure(connections: int) -> Speed:
+            speed = load(url, requests[: 20_000 * self.seconds], connections, self.seconds, self.folder)
+            del requests[: speed.requests + connections + 1]
+            return speed
+
+        warm = len(requests) - stage.FLIGHTS
+        while len(requests) > warm:
+            measure(32)
+        return measure
+
+    @contextmanager
+    def _peer(self, peer: Peer, batching: bool, rows: list[Any], models: Path) -> Iterator[Callable[[int], Speed]]:
+        bodies, words = list(map(peer.body, rows)), [peer.python(self.folder), PEERS / f"on_{peer.name}.py"]
+        url = f"http://127.0.0.1:{(port := free_port())}{peer.path}"
+        env = os.environ | {"MODELS": str(models), "PORT": str(port), "BATCHING": str(int(batching))}
+        env |= {"PYTHONPATH": str(PEERS), "BENTOML_HOME": str(self.folder / "bento"), "OMP_NUM_THREADS": "1"}
+        with running(words, url, bodies[0], self.folder / "peer.log", env=env, cwd=models):
+            load(url, bodies, 32, 1, self.folder)
+            yield lambda connections: load(url, bodies, connections, self.seconds, self.folder)
 
     def results_page(self) -> Iterator[Row]:
         """Each on one connection, and none asked before."""

@@ -1,5 +1,6 @@
 """HTTP as real clients speak it, and as slow or careless ones do."""
 
+import json
 import re
 import shutil
 import socket
@@ -35,6 +36,7 @@ def client(tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("protocol")) as wayvane:
         with_versions(wayvane, 2)
         with wayvane.serving("--no-jobs") as client:
+            client.log = wayvane.log
             yield client
 
 
@@ -55,6 +57,52 @@ def test_answers_without_a_body_and_pipelined_ones_arrive_whole(client):
     assert answers[1].endswith(b'{"status":"ready"}')
 
 
+def posted(body, *headers, path="/fares/predict"):
+    lines = [f"POST {path} HTTP/1.1", "Host: localhost", f"Content-Length: {len(body)}", *headers]
+    return "\r\n".join([*lines, "", body]).encode()
+
+
+def statuses_and_bodies(raw):
+    with raw.makefile("rb") as stream:
+        return [(int(each[:3]), each.partition(b"\r\n\r\n")[2]) for each in stream.read().split(b"HTTP/1.1 ")[1:]]
+
+
+BODIES = [REQUEST, REQUEST, REQUEST | {"origin": "XXX"}, {}, REQUEST | {"departure_to": "2027-10-01"}, REQUEST]
+"""New, cached, unknown, invalid, large and cached."""
+
+
+@pytest.mark.parametrize("piece", [7, 1 << 20])
+def test_the_shortcut_answers_pipelined_requests_in_order_and_as_the_long_way_does(client, piece):
+    bodies = [json.dumps(body) + " " * (piece % 5) for body in BODIES]
+    sent = b"".join(map(posted, bodies[:-1])) + posted(bodies[-1], "Connection: close")
+    with connect(client) as raw:
+        for start in range(0, len(sent), piece):
+            raw.sendall(sent[start : start + piece])
+        short = statuses_and_bodies(raw)
+    long = [client.post("/fares/predict", content=iter([body.encode()])) for body in bodies]  # chunked
+    assert short == [(each.status_code, each.content) for each in long]
+    assert [status for status, _ in short] == [200, 200, 404, 422, 200, 200]
+
+
+def test_the_shortcut_checks_access_and_is_logged_and_counted(client):
+    def counted():
+        return float(re.search(r'count{route="/fares/predict",status="200"} (\S+)', client.get("/metrics").text)[1])
+
+    client.post("/fares/predict", json=REQUEST)
+    before, answer = counted(), client.post("/fares/predict", json=REQUEST, headers={"X-Request-ID": "short-1"})
+    assert (answer.headers["x-request-id"], counted()) == ("short-1", before + 1)
+    (line,) = (json.loads(line) for line in client.log.read_text().splitlines() if "short-1" in line)
+    assert {"event": "request", "level": "info", "path": "/fares/predict", "status": 200}.items() < line.items()
+    assert client.post("/fares/predict", json=REQUEST, headers={"X-Forwarded-For": "192.0.2.1"}).status_code == 401
+
+
+def test_a_client_that_leaves_before_its_answer_harms_nobody(client):
+    for number in range(1, 15):
+        connect(client, posted(json.dumps(REQUEST | {"horizon_days": number}))).close()
+    assert client.post("/fares/predict", json=REQUEST).is_success
+    assert "Traceback" not in client.log.read_text()
+
+
 @pytest.mark.skipif(not shutil.which("javac"), reason="there is no JDK")
 def test_javas_default_client_can_post(client, tmp_path):
     (tmp_path / "Post.java").write_text(JAVA)
@@ -71,7 +119,8 @@ def test_unfinished_requests_keep_nobody_out_and_are_ended(client):
         waiting = [stack.enter_context(connect(client, start)) for start in (b"GET /hea", *starts)]
         keyless = stack.enter_context(connect(client, b"POST /retrain HTTP/1.1\r\nContent-Length: 9\r\n\r\n{"))
         assert keyless.recv(99).startswith(b"HTTP/1.1 401")
-        assert client.post("/fares/predict", json=REQUEST).is_success
+        idle = stack.enter_context(connect(client, posted(json.dumps(REQUEST))))
+        assert [status for status, _ in statuses_and_bodies(idle)] == [200]
         assert {raw.recv(12) for raw in waiting} == {b"HTTP/1.1 408"}
 
 

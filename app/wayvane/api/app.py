@@ -5,6 +5,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
@@ -31,9 +32,9 @@ def create_app(home: Home) -> FastAPI:
     executors, watcher = Executors(lambda: service.monitor.unreachable), Watcher(service)
 
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
         with home, service.following(), watching(watcher), closing(executors.sandbox):
-            yield
+            yield {"shortcuts": app.state.shortcuts}
 
     app = FastAPIOffline(
         title="Wayvane",

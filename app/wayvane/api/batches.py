@@ -49,7 +49,7 @@ class Batches(Predictions):
             with self.executors.batches.place(large=size > spool.IN_MEMORY):
                 live, now = self.service.serving(self.task), self.now()
                 asked, parts = await self.executors.batches.run(
-                    partial(self._planned, live, body, now, self.language_of(request))
+                    partial(self._planned, live, body, now, self.language_of(request.scope))
                 )
                 runs = await self._in_turns(request, (self._written(live, asked, part, now, out) for part in parts))
         in_order = [span for _, span in sorted(run for part in runs for run in part)]
@@ -71,7 +71,7 @@ class Batches(Predictions):
                     )
                 )
                 if self.is_worded:
-                    language = pl.col("language").fill_null(self.language_of(request))
+                    language = pl.col("language").fill_null(self.language_of(request.scope))
                     sheets = [sheet._replace(fields=sheet.fields.with_columns(language)) for sheet in sheets]
                 _limit_day_ranges(
                     await self.executors.batches.run(partial(tables.day_ranges, live, self.endpoint, sheets))

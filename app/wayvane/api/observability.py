@@ -5,8 +5,7 @@ import os
 import re
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from prometheus_client import CollectorRegistry, Histogram, generate_latest, multiprocess
@@ -14,7 +13,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wayvane.logs import log
+from wayvane.logs import log_request
 from wayvane.serving.health import Health
 
 REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
@@ -27,21 +26,29 @@ SECONDS = Histogram(
     registry=None,
 )
 _timer = lru_cache(None)(SECONDS.labels)
+_ids = map(f"{secrets.token_hex(4)}-%x".encode().__mod__, itertools.count())
+
+
+def request_id_of(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
+    given = dict(headers).get(b"x-request-id")
+    return given if given and REQUEST_ID.fullmatch(given) else next(_ids)
+
+
+def record(request_id: bytes, method: str, path: str, route: str, status: int, began: float) -> None:
+    seconds = time.perf_counter() - began
+    _timer(route, status).observe(seconds)
+    ms = int(seconds * 100_000) / 100
+    log_request({"request_id": request_id.decode(), "method": method, "path": path[:200], "status": status, "ms": ms})
 
 
 class Observability:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
-        self.log = log.bind()
-        self.ids = map(f"{secrets.token_hex(4)}-%x".encode().__mod__, itertools.count())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        began, status = time.perf_counter(), 500
-        request_id = dict(scope["headers"]).get(b"x-request-id")
-        if not (request_id and REQUEST_ID.fullmatch(request_id)):
-            request_id = next(self.ids)
+        began, status, request_id = time.perf_counter(), 500, request_id_of(scope["headers"])
 
         async def noting(message: Message) -> None:
             nonlocal status
@@ -53,17 +60,8 @@ class Observability:
         try:
             return await self.app(scope, receive, noting)
         finally:
-            seconds = time.perf_counter() - began
-            _timer(getattr(scope.get("route"), "path", "other"), status).observe(seconds)
-            with suppress(OSError):  # a full disk must not stop answers
-                self.log.info(
-                    "request",
-                    request_id=request_id.decode(),
-                    method=scope["method"],
-                    path=scope["path"][:200],
-                    status=status,
-                    ms=round(seconds * 1000, 2),
-                )
+            route = getattr(scope.get("route"), "path", "other")
+            record(request_id, scope["method"], scope["path"], route, status, began)
 
 
 class _Gauges(Collector):

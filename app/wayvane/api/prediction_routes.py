@@ -57,10 +57,11 @@ class FastPath:
 
 
 def install(app: FastAPI, service: Service, access: Access, executors: Executors) -> list[Route]:
-    routes, today = [], service.home.settings.now().date()
+    routes, today, app.state.shortcuts = [], service.home.settings.now().date(), {}
     for task in service.tasks:
         for endpoint in task.endpoints:
-            for route in _routes_of(Batches(service, access, task.name, endpoint, executors), today):
+            app.state.shortcuts[endpoint.path] = predictions = Batches(service, access, task.name, endpoint, executors)
+            for route in _routes_of(predictions, today):
                 _document(app, route, task.name)
                 routes.append(route)
     app.add_middleware(FastPath, routes=routes)

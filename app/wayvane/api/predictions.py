@@ -9,13 +9,14 @@ from typing import IO, Any, TypeVar
 
 from fastapi import Request, Response
 from pydantic import ValidationError
+from starlette.types import Scope
 
 from wayvane.api import bodies, spool
 from wayvane.api.access import Access
 from wayvane.api.bodies import CSV, JSON
 from wayvane.api.executors import Executors
 from wayvane.api.routing import check_query
-from wayvane.errors import Problem, invalid_model
+from wayvane.errors import invalid_model
 from wayvane.ingest.writing import write
 from wayvane.serving.batching import Batcher
 from wayvane.serving.cache import Key
@@ -57,34 +58,60 @@ class Predictions:
         asked = request.scope["query_string"]
         response = await self._small(request, asked, lambda: self.endpoint.question.model_validate(query_of(request)))
         # A cache may keep the answer but has to ask again, since an import can outdate it at any time.
-        digest = hashlib.blake2b(response.body, digest_size=12, person=self.language_of(request).encode())
+        digest = hashlib.blake2b(response.body, digest_size=12, person=self.language_of(request.scope).encode())
         tag = f'"{digest.hexdigest()}"'
         if any(tag in known or known == "*" for known in request.headers.getlist("if-none-match")):
             response = Response(status_code=304)
         response.headers.update({"ETag": tag, "Cache-Control": "no-cache", "Vary": "Accept, Accept-Language"})
         return response
 
-    def language_of(self, request: Request) -> Language:
-        header = self.is_worded and dict(request.scope["headers"]).get(b"accept-language")
+    def at_once(self, scope: Scope, asked: bytes, deliver: Callable[[bytes | Exception | None], None]) -> None:
+        """A POST, for the shortcut. It delivers None, or raises, for a request that must take the long way."""
+        if self.access.refusal(scope, "read") or _media_type(scope) is not JSON:
+            return deliver(None)
+        live, now, language = self.service.serving(self.task), self.now(), self.language_of(scope)
+        self.executors.throttle.note_small_request()
+        if answer := live.answers.get(key := self._key(asked, "POST", JSON, language, now)):
+            return deliver(answer)
+        question = in_language(self.endpoint.question.model_validate_json(asked), language)
+        if not self._is_quick(live, question, now):
+            return deliver(None)
+
+        def answered(reply: Reply | Exception) -> None:
+            deliver(reply if isinstance(reply, Exception) else self._kept(live, key, bodies.dumps(reply)))
+
+        return self.batcher.ask(question, answered)
+
+    def language_of(self, scope: Scope) -> Language:
+        header = self.is_worded and dict(scope["headers"]).get(b"accept-language")
         return bodies.language_for(header) if header else "en"
 
+    def _key(self, asked: bytes, method: str, media_type: str, language: Language, now: datetime) -> Key:
+        return asked, f"{method} {self.endpoint.path} {media_type} {language}", now.date()
+
+    def _is_quick(self, live: Live, question: Question, now: datetime) -> bool:
+        is_small = self.endpoint.quick and live.answer_size(self.endpoint, question) <= QUICK_ANSWER
+        return is_small and live.in_memory(question, now)
+
+    def _kept(self, live: Live, key: Key, answer: bytes) -> bytes:
+        if self.endpoint.cached:
+            live.answers.put(key, answer)
+        return answer
+
     async def _small(self, request: Request, asked: bytes, parse: Callable[[], Question]) -> Response:
-        live, now, media_type = self.service.serving(self.task), self.now(), _media_type(request)
+        live, now, media_type = self.service.serving(self.task), self.now(), _media_type(request.scope)
         self.executors.throttle.note_small_request()
-        language = self.language_of(request)
-        key = asked, f"{request.method} {self.endpoint.path} {media_type} {language}", now.date()
-        if (answer := live.answers.get(key)) is None:
-            question = in_language(validated(parse), language)
-            size = live.answer_size(self.endpoint, question)
-            if self.endpoint.quick and media_type is JSON and size <= QUICK_ANSWER and live.in_memory(question, now):
-                answer = bodies.dumps(_accepted(await self.batcher.ask(question)))
-            elif size <= CACHED_ANSWER:
-                answer = await self._shared(live, question, key, now, media_type)
-            else:
-                return await self._spooled(live, lambda: question, now, media_type)
-            if self.endpoint.cached:
-                live.answers.put(key, answer)
-        return Response(answer, media_type=media_type)
+        key = self._key(asked, request.method, media_type, language := self.language_of(request.scope), now)
+        if answer := live.answers.get(key):
+            return Response(answer, media_type=media_type)
+        question = in_language(validated(parse), language)
+        if media_type is JSON and self._is_quick(live, question, now):
+            answer = bodies.dumps(_accepted(await self.batcher.reply(question)))
+        elif live.answer_size(self.endpoint, question) <= CACHED_ANSWER:
+            answer = await self._shared(live, question, key, now, media_type)
+        else:
+            return await self._spooled(live, lambda: question, now, media_type)
+        return Response(self._kept(live, key, answer), media_type=media_type)
 
     async def _large(self, request: Request) -> Response:
         with spool.spool() as body:
@@ -94,9 +121,11 @@ class Predictions:
 
             def question() -> Question:
                 asked = validated(lambda: self.endpoint.question.model_validate(bodies.parse(body.read())))
-                return in_language(asked, self.language_of(request))
+                return in_language(asked, self.language_of(request.scope))
 
-            return await self._spooled(self.service.serving(self.task), question, self.now(), _media_type(request))
+            return await self._spooled(
+                self.service.serving(self.task), question, self.now(), _media_type(request.scope)
+            )
 
     async def _shared(self, live: Live, question: Question, key: Key, now: datetime, media_type: str) -> bytes:
         """In a thread. Those who ask the same meanwhile get the same answer."""
@@ -153,11 +182,11 @@ def query_of(request: Request, lists: tuple[str, ...] = ()) -> dict[str, Any]:
     return {name: values if len(values) > 1 or name in lists else values[0] for name, values in given.items()}
 
 
-def _media_type(request: Request) -> str:
-    return bodies.media_type_for(dict(request.scope["headers"]).get(b"accept", b""))
+def _media_type(scope: Scope) -> str:
+    return bodies.media_type_for(dict(scope["headers"]).get(b"accept", b""))
 
 
-def _accepted(reply: Reply) -> dict[str, Any]:
-    if isinstance(reply, Problem):
+def _accepted(reply: Reply | Exception) -> dict[str, Any]:
+    if isinstance(reply, Exception):
         raise reply
     return reply

@@ -1,7 +1,7 @@
 """uvicorn's HTTP, with limits on slow and oversized requests, and with one write for each answer."""
 
 import asyncio
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import httptools
 import orjson
@@ -24,9 +24,9 @@ class GuardedHttp(HttpToolsProtocol):
     progress: int
 
     def connection_made(self, transport: Any) -> None:
-        joining: Any = _Joining(transport)
-        super().connection_made(joining)
-        self.timeout_keep_alive_task = self.loop.call_later(PATIENCE_SECONDS, self.timeout_keep_alive_handler)
+        self.joining = _Joining(transport)
+        super().connection_made(cast(asyncio.Transport, self.joining))
+        self.idle_until: float | None = self.loop.time() + PATIENCE_SECONDS
         self.owes_request, self.unparsed, self.unsent = False, 0, 0
         self._note_progress()
         self.checking = self.loop.call_later(CHECK_SECONDS, self._check)
@@ -38,7 +38,7 @@ class GuardedHttp(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
+        self.idle_until = None
         if not self.owes_request:
             self.owes_request = True
             self._note_progress()
@@ -59,7 +59,7 @@ class GuardedHttp(HttpToolsProtocol):
         if size > MAX_HEAD_BYTES:
             self._refuse_head()
             raise httptools.HttpParserError
-        self.owes_request, self.unparsed = True, 0
+        self.owes_request, self.unparsed, self.idle_until = True, 0, None
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
@@ -71,6 +71,14 @@ class GuardedHttp(HttpToolsProtocol):
     def on_message_complete(self) -> None:
         self.owes_request, self.unparsed = False, 0
         super().on_message_complete()
+
+    def on_response_complete(self) -> None:
+        """uvicorn would set a timer after every answer. Here `_check` closes a connection that stays idle."""
+        self.flow.resume_reading()
+        if not self.pipeline:
+            self.idle_until = self.loop.time() + self.timeout_keep_alive
+        elif not self.transport.is_closing():
+            self._start_asgi_task(*self.pipeline.pop())
 
     def _should_upgrade(self) -> bool:
         """Makes uvicorn leave the request to `_feed`."""
@@ -104,7 +112,9 @@ class GuardedHttp(HttpToolsProtocol):
         self.checking = self.loop.call_later(CHECK_SECONDS, self._check)
         before, self.unsent = self.unsent, self.transport.get_write_buffer_size()
         is_waited_for = self.unsent or (self.owes_request and not self.flow.read_paused)
-        if self.unsent != before or not is_waited_for:
+        if self.idle_until and self.loop.time() > self.idle_until and not self.unsent:
+            self.transport.close()
+        elif self.unsent != before or not is_waited_for:
             self._note_progress()
         elif self.loop.time() > self.deadline_of_client:
             if self.unsent:
@@ -145,8 +155,11 @@ class _Joining:
             self.head = data
             self.soon(self.flush)
         else:
-            data, self.head = self.head + data, b""
-            self.transport.write(data)
+            self.send(data)
+
+    def send(self, data: bytes) -> None:
+        data, self.head = self.head + data, b""
+        self.transport.write(data)
 
     def flush(self) -> None:
         if self.head and not self.is_closing():

@@ -12,19 +12,24 @@ PATIENCE = 2
 FULL = 64
 
 
+Deliver = Callable[[Reply | Exception], None]
+
+
 class Batcher:
     def __init__(self, answer: Callable[[Sequence[Any]], list[Reply]]) -> None:
         self.answer = answer
         self.patience = 0
         """None is spent while questions come alone."""
-        self.waiting: list[tuple[Question, asyncio.Future[Reply]]] = []
+        self.waiting: list[tuple[Question, Deliver]] = []
 
-    def ask(self, question: Question) -> asyncio.Future[Reply]:
-        loop = asyncio.get_running_loop()
+    def ask(self, question: Question, deliver: Deliver) -> None:
         if not self.waiting:
-            loop.call_soon(self._gather, 1, self.patience)
-        future: asyncio.Future[Reply] = loop.create_future()
-        self.waiting.append((question, future))
+            asyncio.get_running_loop().call_soon(self._gather, 1, self.patience)
+        self.waiting.append((question, deliver))
+
+    def reply(self, question: Question) -> asyncio.Future[Reply | Exception]:
+        future: asyncio.Future[Reply | Exception] = asyncio.get_running_loop().create_future()
+        self.ask(question, lambda reply: None if future.cancelled() else future.set_result(reply))
         return future
 
     def _gather(self, seen: int, patience: int) -> None:
@@ -37,13 +42,11 @@ class Batcher:
             self._flush()
 
     def _flush(self) -> None:
-        waiting, self.waiting = [pair for pair in self.waiting if not pair[1].cancelled()], []
+        waiting, self.waiting = self.waiting, []
         self.patience = PATIENCE if len(waiting) > 1 else 0
         try:
-            replies = self.answer([question for question, _ in waiting])
+            replies: Sequence[Reply | Exception] = self.answer([question for question, _ in waiting])
         except Exception as error:
-            for _, future in waiting:
-                future.set_exception(error)
-        else:
-            for (_, future), reply in zip(waiting, replies, strict=True):
-                future.set_result(reply)
+            replies = [error] * len(waiting)
+        for (_, deliver), reply in zip(waiting, replies, strict=True):
+            deliver(reply)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from wayvane.errors import Problem
@@ -82,9 +83,8 @@ class Live:
         task, manifest = self.window.task.name, self.manifest
         if manifest is None:
             return Context(task, history, None, now, simulated=self.window.simulated)
-        through = manifest.trained_through.isoformat().removesuffix("T00:00:00")
         simulated = self.window.simulated or manifest.simulated
-        return Context(task, history, self.model, now, manifest.version, through, simulated)
+        return Context(task, history, self.model, now, manifest.version, _written(manifest.trained_through), simulated)
 
     def answer(self, endpoint: Endpoint[Any, Any], asked: Sequence[Question | Problem], now: datetime) -> list[Reply]:
         """A request that was refused already keeps its place."""
@@ -97,6 +97,11 @@ class Live:
         questions = [each for each in asked if not isinstance(each, Problem)]
         replies = iter(in_groups(questions, [self.window.range_for(each.day(now)) for each in questions], within))
         return [each if isinstance(each, Problem) else next(replies) for each in asked]
+
+
+@lru_cache(64)
+def _written(moment: datetime) -> str:
+    return moment.isoformat().removesuffix("T00:00:00")
 
 
 def _respond(endpoint: Endpoint[Any, Any], questions: Sequence[Question], context: Context[Any, Any]) -> list[Reply]:

@@ -27,6 +27,8 @@ class Traveller(NamedTuple):
     """It is filled in step by step."""
     caution: Caution
     language: Language
+    past: slice
+    """Of the selection's records: the departure's recent prices."""
 
 
 def decide(model: Model, travellers: Sequence[Traveller], method: str | None) -> None:
@@ -43,10 +45,10 @@ def decide(model: Model, travellers: Sequence[Traveller], method: str | None) ->
             undecided.append(each)
     if not undecided:
         return
-    outlooks, doubts = model.method(name).outlook(_cases(undecided)), model.choice.warnings(name)
-    for each, outlook in zip(undecided, np.transpose(outlooks).tolist(), strict=True):
+    outlooks, doubts = model.method(name).outlooks(_cases(undecided)), model.choice.warnings(name)
+    for each, outlook in zip(undecided, map(Outlook._make, outlooks.tolist()), strict=True):
         threshold = model.thresholds[name][each.caution]
-        explain(each.answer, _advise(each, Outlook(*outlook), threshold), each.language)
+        explain(each.answer, _advise(each, outlook, threshold), each.language)
         if threshold.margin is not None:
             each.answer["method"] = name
             each.answer["warnings"] += doubts
@@ -56,18 +58,25 @@ def _cases(travellers: Sequence[Traveller]) -> Cases:
     keys = np.array([key_of(each.selection.series, each.departure, each.as_of) for each in travellers])
     prices = np.array([each.answer["price"] for each in travellers], float)
     days = np.array([min(each.days_left, MAX_WAIT) for each in travellers])
-    return Cases([each.selection.quotes for each in travellers], np.arange(len(keys)), keys, prices, 0 * keys, days)
+    return Cases(
+        [each.selection.quotes for each in travellers],
+        np.arange(len(keys)),
+        keys,
+        prices,
+        np.zeros(len(keys), np.int64),
+        days,
+    )
 
 
 def _advise(traveller: Traveller, outlook: Any, threshold: Threshold) -> str:
     """Fills in the answer, and gives the reason's code."""
     answer, (saving, risk) = traveller.answer, threshold.stated(outlook)
-    drop, risk = (min(max(round(p, 2), 0.01), 0.99) for p in (outlook.drop_probability, risk))  # nothing is certain
-    figures = drop, round(saving * answer["price"], 2), risk, round(outlook.loss * answer["price"], 2)
+    drop, price = _stated_chance(outlook.drop_probability), answer["price"]
+    figures = drop, _hundredths(saving * price), _stated_chance(risk), _hundredths(outlook.loss * price)
     answer.update(zip(FIGURES, figures, strict=True), track_record=threshold.record)
     if threshold.waits(outlook):
         patience = min(max(int(outlook.patience), 1), traveller.days_left)
-        answer.update(action="wait", target_price=round(outlook.target, 2))
+        answer.update(action="wait", target_price=_hundredths(outlook.target))
         answer["give_up_on"] = date_of(traveller.as_of + patience)
         answer["look_again"] = date_of(traveller.as_of + min(max(int(outlook.days_to_look), 1), patience))
         return "low_but_falling" if answer["price_level"] == "low" else "drop_expected"
@@ -78,3 +87,13 @@ def _advise(traveller: Traveller, outlook: Any, threshold: Threshold) -> str:
     if threshold.margin is None:
         return "waiting_unreliable"
     return "dip_not_worth_risk" if drop >= 0.5 else "small_saving" if saving > 0 else "rise_expected"
+
+
+def _stated_chance(chance: float) -> float:
+    """Nothing is certain."""
+    return 0.01 if chance < 0.01 else 0.99 if chance > 0.99 else _hundredths(chance)
+
+
+def _hundredths(value: float) -> float:
+    """Several times as quick as `round(value, 2)`, which goes through text."""
+    return round(value * 100) / 100

@@ -36,5 +36,8 @@ class Method(method.Method):
     def fit(cls, waits: Waits, seed: int) -> Self: ...
 
     @abstractmethod
+    def outlooks(self, cases: Cases) -> Prices:
+        """A row of `Outlook` for each case. Its `ahead` is the days that the traveller can wait, up to `MAX_WAIT`."""
+
     def outlook(self, cases: Cases) -> Outlook:
-        """Here `ahead` is the number of days that the traveller can wait, up to `MAX_WAIT`."""
+        return Outlook(*self.outlooks(cases).T)

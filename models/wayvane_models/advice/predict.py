@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple, get_args
 
-import numpy as np
 import polars as pl
 
 from wayvane_models.advice.decision import FIGURES, Traveller, decide
@@ -15,11 +14,11 @@ from wayvane_models.core.frames import Frame, When, as_day, given_back
 from wayvane_models.errors import InputError, NotInHistory
 from wayvane_models.fares.current import Departures, current_of, sighting, staleness, suspicion
 from wayvane_models.fares.data.history import FareHistory
-from wayvane_models.fares.data.keys import date_of, day_number, departure_of, key_of
-from wayvane_models.fares.data.quotes import FRESH_DAYS, last_days
+from wayvane_models.fares.data.keys import date_of, day_number, day_of, departure_of
+from wayvane_models.fares.data.quotes import FRESH_DAYS
 from wayvane_models.fares.data.selection import Search, Selection, select
 from wayvane_models.fares.predict import MAX_DEPARTURE, all_departures, described
-from wayvane_models.fares.standing import PRICE_LEVELS, standings
+from wayvane_models.fares.standing import PRICE_LEVELS, situation
 from wayvane_models.wording import Language
 
 CHART_DAYS = 60
@@ -132,30 +131,30 @@ def _traveller(
     language: Language,
 ) -> Traveller:
     """With all of the answer that needs no model."""
-    current = Departures(selection, as_of, range(departure, departure + 1)).current().item()
-    stored, suspect, _, quoted_on, _, has_news = current
+    quotes, series, offers, peers, last_quoted, doubts = selection
+    current, standing, past = situation(
+        quotes.index, series, offers, peers, departure, as_of, float(price or 0), CHART_DAYS
+    )
+    (stored, suspect, _, quoted_on, _, has_news), (level, low, high, percentile) = current, standing
     if price is None and not stored > 0:
         state = "is gone" if has_news else f"has no quote in the last {FRESH_DAYS} days"
         raise NotInHistory(f"The departure on {date_of(departure)} {state}.", gone=has_news)
-    answer = BLANK | {"price": price or stored, "currency": selection.currency, "buy_by": date_of(buy_by)}
-    warnings = [*selection.warnings, *staleness(quoted_on if stored > 0 else selection.last_quoted, as_of)]
+    warnings = [*doubts, *staleness(quoted_on if stored > 0 else last_quoted, as_of)]
+    answer = dict(BLANK, price=price or stored, currency=selection.currency, buy_by=date_of(buy_by), warnings=warnings)
     if price in (None, stored):
         answer |= sighting(selection, current)
         warnings += suspicion([(suspect, departure)] * (suspect > 0))
-    keys = np.array([key_of(selection.series, departure, as_of)])
-    level, low, high, percentile = standings(selection, keys, np.array([price or stored], float)).item()
     if level:
         answer.update(price_level=PRICE_LEVELS[level], typical_range=(low, high), percentile=percentile)
         if not low / ODD_RATIO < (price or stored) < high * ODD_RATIO:
             warnings.append(f"The price is far from the usual ones. Check it, and that it is in {selection.currency}.")
-    return Traveller(selection, as_of, departure, buy_by - as_of, answer | {"warnings": warnings}, caution, language)
+    return Traveller(selection, as_of, departure, buy_by - as_of, answer, caution, language, slice(*past))
 
 
 def _with_context(traveller: Traveller, flex_days: int) -> dict[str, Any]:
-    (selection, as_of, departure, _, answer, *_), quotes = traveller, traveller.selection.quotes
-    start, end = last_days(quotes.index, key := key_of(selection.series, departure, as_of), CHART_DAYS)
-    seen = zip((quotes.keys[start:end] - (key - as_of)).tolist(), quotes.price[start:end].tolist(), strict=True)
-    answer["price_history"] = [{"date": date_of(day), "price": price} for day, price in seen if price > 0]
+    quotes, answer, past = traveller.selection.quotes, traveller.answer, traveller.past
+    seen = zip(quotes.keys[past].tolist(), quotes.price[past].tolist(), strict=True)
+    answer["price_history"] = [{"date": date_of(day_of(key)), "price": price} for key, price in seen if price > 0]
     answer["cheaper_departures"] = _cheaper_departures(traveller, flex_days) if flex_days else []
     return answer
 

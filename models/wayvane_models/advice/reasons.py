@@ -1,6 +1,6 @@
 """Why the advice is what it is, for a traveller to read."""
 
-from functools import cache
+from functools import cache, lru_cache
 from string import Formatter
 from typing import Any
 
@@ -62,17 +62,20 @@ REASONS = {
 
 def explain(answer: dict[str, Any], code: str, language: Language) -> None:
     """Adds the reason to an answer that has its figures."""
-    template, currency = getattr(REASONS[code], language), answer["currency"]
-    values = {name: answer[name] for name in _names(template)}
-    words = {name: _written(name, value, currency, language) for name, value in values.items()}
-    answer.update(reason=template.format_map(words), reason_code=code, reason_values=values)
+    (template, names), currency = _template(code, language), answer["currency"]
+    values = answer["reason_values"] = {name: answer[name] for name in names}
+    answer["reason"] = template % tuple([_written(name, values[name], currency, language) for name in names])
+    answer["reason_code"] = code
 
 
 @cache
-def _names(template: str) -> tuple[str, ...]:
-    return tuple(name for _, name, _, _ in Formatter().parse(template) if name)
+def _template(code: str, language: Language) -> tuple[str, tuple[str, ...]]:
+    """With `%s` for each figure, and their names."""
+    parts = list(Formatter().parse(getattr(REASONS[code], language)))
+    return "%s".join(text for text, *_ in parts), tuple(name for _, name, _, _ in parts if name)
 
 
+@lru_cache(1 << 14)
 def _written(name: str, value: Any, currency: str, language: Language) -> str:
     if name.endswith("probability"):
         return f"{value:.0%}"

@@ -8,9 +8,11 @@ import numpy as np
 
 from wayvane_models.delay.curves import logit, sigmoid
 from wayvane_models.delay.data.units import Floats
+from wayvane_models.runtime.compiled import compiled
 
 BATCH, EPOCHS, MIN_STEPS = 512, 14, 300
 RATE, WEIGHT_DECAY = 0.005, 0.5
+GAIN, ZERO = np.float32(1.6), np.float32(0)
 
 
 def medians(features: Floats) -> Floats:
@@ -51,18 +53,16 @@ class Network:
 
     def _inputs(self, features: Floats) -> Floats:
         """Typical and missing values are 0, and long tails are drawn in."""
-        inputs = features - self.centre
-        inputs *= self.scale
-        inputs[np.isnan(inputs)] = 0
+        _scale(features, self.centre, self.scale, inputs := np.empty(features.shape, np.float32))
         np.arcsinh(inputs, out=inputs)
-        inputs *= 1.6
+        inputs *= GAIN
         return inputs
 
     def _layers(self, inputs: Floats) -> list[Floats]:
         layers = [inputs]
         for weight, bias in zip(self.weights[:-1], self.biases, strict=False):
-            layers.append(np.maximum(layers[-1] @ weight + bias, 0))
-        return [*layers, layers[-1] @ self.weights[-1] + self.biases[-1]]
+            layers.append(np.maximum(layers[-1].dot(weight) + bias, ZERO))
+        return [*layers, layers[-1].dot(self.weights[-1]) + self.biases[-1]]
 
     def _descend(self, inputs: Floats, targets: Floats, noise: Floats, random: np.random.Generator) -> None:
         inputs = np.ascontiguousarray(inputs)
@@ -85,3 +85,11 @@ class Network:
                 mean += 0.1 * (gradient - mean)
                 square += 0.01 * (gradient**2 - square)
                 parameter -= rate * mean / (np.sqrt(square) + 1e-7)
+
+
+@compiled
+def _scale(features: Floats, centre: Floats, scale: Floats, inputs: Floats) -> None:
+    for row in range(len(features)):
+        for column in range(len(centre)):
+            value = (features[row, column] - centre[column]) * scale[column]
+            inputs[row, column] = value if value == value else 0

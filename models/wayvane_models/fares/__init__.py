@@ -3,7 +3,8 @@
 from wayvane_models.fares.backtest import backtest
 from wayvane_models.fares.calendar import MAX_CELLS, calendar, offers
 from wayvane_models.fares.data.cases import HORIZON
-from wayvane_models.fares.data.history import LOOKBACK, FareHistory
+from wayvane_models.fares.data.history import FareHistory
+from wayvane_models.fares.data.markets import LOOKBACK
 from wayvane_models.fares.data.places import possible_places, quotes_between
 from wayvane_models.fares.data.selection import Search
 from wayvane_models.fares.method import Method

@@ -6,16 +6,14 @@ from itertools import product
 from operator import itemgetter
 from typing import Any
 
-import numpy as np
-
 from wayvane_models.errors import InputError, NotInHistory
-from wayvane_models.fares.current import Departures, sighting, staleness, suspicion
+from wayvane_models.fares.current import Departures, current_of, sighting, staleness, suspicion
 from wayvane_models.fares.data.history import FareHistory
-from wayvane_models.fares.data.keys import NEXT_DEPARTURE, date_of, day_number, key_of
+from wayvane_models.fares.data.keys import date_of, day_number
 from wayvane_models.fares.data.places import airports, destinations_from
 from wayvane_models.fares.data.selection import Search, Selection, select
 from wayvane_models.fares.predict import departure_days
-from wayvane_models.fares.standing import PRICE_LEVELS, standings
+from wayvane_models.fares.standing import PRICE_LEVELS, price_levels
 
 MAX_CELLS = 50_000
 
@@ -33,9 +31,9 @@ def calendar(
     days, cells = departure_days(departure_from, departure_to, today), list[dict[str, Any]]()
     suspects, warnings, oldest = list[tuple[float, int]](), list[str](), today
     for selection in _selections(history, search, list(dict.fromkeys(nights)), today, len(days)):
-        current, market = Departures(selection, today, days).current(), selection.quotes.labels[selection.series].market
-        keys = key_of(selection.series, days[0], today) + np.arange(len(days)) * NEXT_DEPARTURE
-        levels = standings(selection, keys, current["price"].copy())["level"].tolist()
+        _, keys, current = current_of([Departures(selection, today, days)])
+        market = selection.quotes.labels[selection.series].market
+        levels = price_levels(selection.quotes.index, selection.peers, keys, current["price"].copy()).tolist()
         shared = {"nights": market.nights if market.nights >= 0 else None, "currency": market.currency}
         for day, each, level in zip(days, current.tolist(), levels, strict=True):
             price, suspect, offer, quoted_on, *_ = each

@@ -9,7 +9,7 @@ import numpy as np
 from wayvane_models.fares.data.keys import NEXT_DEPARTURE, NEXT_SERIES, Ints, date_of, day_of, key_of
 from wayvane_models.fares.data.quotes import FRESH_DAYS, Index, Records, latest
 from wayvane_models.fares.data.selection import Selection
-from wayvane_models.runtime.compiled import compiled
+from wayvane_models.runtime.compiled import compilable, compiled
 
 EPOCH = datetime(1970, 1, 1)
 CURRENT = np.dtype(
@@ -34,20 +34,19 @@ class Departures(NamedTuple):
     as_of: int
     days: range
 
-    def current(self, into: Records | None = None) -> Records:
-        into = np.zeros(len(self.days), CURRENT) if into is None else into
-        _read(self.selection.quotes.index, self.selection.offers, key_of(0, self.days[0], self.as_of), into)
-        return into
+    def current(self) -> Records:
+        return current_of([self])[2]
 
 
 def current_of(asked: Sequence[Departures]) -> tuple[Ints, Ints, Records]:
     """For each departure: which of `asked` it belongs to, its key, and its `CURRENT`."""
-    owner, offset = spread(np.array([len(each.days) for each in asked], np.int64))
-    current, start = np.zeros(len(owner), CURRENT), 0
-    for each in asked:
-        each.current(current[start : (start := start + len(each.days))])
-    firsts = np.array([key_of(selection.series, days[0], as_of) for selection, as_of, days in asked], np.int64)
-    return owner, firsts[owner] + offset * NEXT_DEPARTURE, current
+    count, start = sum([len(each.days) for each in asked]), 0
+    owner, keys, current = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, CURRENT)
+    for number, ((quotes, series, offers, *_), as_of, days) in enumerate(asked):
+        own = slice(start, start := start + len(days))
+        owner[own] = number
+        _read(quotes.index, offers, key_of(series, days[0], as_of), keys[own], current[own])
+    return owner, keys, current
 
 
 def sighting(selection: Selection, current: Current) -> dict[str, Any]:
@@ -77,24 +76,25 @@ def suspicion(suspects: Sequence[tuple[float, int]]) -> list[str]:
     ]
 
 
-def spread(counts: Ints) -> tuple[Ints, Ints]:
-    """For counts of 2 and 1: the owners 0, 0, 1, and the places 0, 1, 0 within them."""
-    owner = np.arange(len(counts)).repeat(counts)
-    return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
-
-
 @compiled
-def _read(index: Index, offers: Ints, key: int, departures: Records) -> None:
-    """From the departure of a key of series 0 on. Of equal prices, the newer is taken, and then the first by name."""
-    for number, current in enumerate(departures):
-        current.price, current.suspect, current.has_news, best = np.nan, np.nan, False, (2, np.inf, 0)
-        for offer in offers:
-            place = latest(index, offer * NEXT_SERIES + key + number * NEXT_DEPARTURE, FRESH_DAYS)
-            record, day = index.records[place], day_of(index.keys[place])
-            current.has_news |= place > 0
-            if record.price < 0:
-                current.suspect = np.fmin(current.suspect, -record.price)
-            rank = int(record.price < 0), abs(record.price), -day
-            if record.price == record.price and rank < best:
-                current.price, current.offer, best = rank[1], offer, rank
-                current.day, current.second = day, record.second
+def _read(index: Index, offers: Ints, first: int, keys: Ints, departures: Records) -> None:
+    for number, each in enumerate(departures):
+        keys[number] = first + number * NEXT_DEPARTURE
+        found = current_at(index, offers, keys[number] % NEXT_SERIES)
+        each.price, each.suspect, each.offer, each.day, each.second, each.has_news = found
+
+
+@compilable
+def current_at(index: Index, offers: Ints, key: int) -> Current:
+    """For a key of series 0. Of equal prices, the newer is taken, and then the first by name."""
+    price, suspect, has_news, best, seen = np.nan, np.nan, False, (2, np.inf, 0), (0, 0, 0)
+    for offer in offers:
+        place = latest(index, offer * NEXT_SERIES + key, FRESH_DAYS)
+        record, day = index.records[place], day_of(index.keys[place])
+        has_news |= place > 0
+        if record.price < 0:
+            suspect = np.fmin(suspect, -record.price)
+        rank = int(record.price < 0), abs(record.price), -day
+        if record.price == record.price and rank < best:
+            price, best, seen = rank[1], rank, (offer, day, record.second + 0)
+    return price, suspect, seen[0], seen[1], seen[2], has_news

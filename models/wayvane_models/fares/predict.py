@@ -10,7 +10,7 @@ import polars as pl
 
 from wayvane_models.core.frames import Frame, When, as_day, given_back, remarks
 from wayvane_models.errors import InputError
-from wayvane_models.fares.current import Departures, current_of, sighting, spread, staleness, suspicion
+from wayvane_models.fares.current import Departures, current_of, sighting, staleness, suspicion
 from wayvane_models.fares.data.cases import HORIZON, Cases
 from wayvane_models.fares.data.history import NAMES, FareHistory
 from wayvane_models.fares.data.keys import (
@@ -26,6 +26,7 @@ from wayvane_models.fares.data.offers import Offer
 from wayvane_models.fares.data.quotes import Records
 from wayvane_models.fares.data.selection import Search, select, selection_of
 from wayvane_models.fares.model import Model
+from wayvane_models.runtime.compiled import allocating
 
 MAX_DEPARTURE = 370
 """In days from `as_of`."""
@@ -78,7 +79,8 @@ def forecast_tables(
     name = model.method(method).name
     for asked in all_departures(history, as_of, search):
         found = forecasts_of(model, asked, [_checked(horizon_days)] * len(asked), name)
-        rows, days = spread(found.counts)[0], pl.Series(day_of(found.cases.keys) + found.cases.ahead).cast(pl.Date)
+        rows = np.arange(len(found.counts)).repeat(found.counts)
+        days = pl.Series(day_of(found.cases.keys) + found.cases.ahead).cast(pl.Date)
         table = described(asked, found.owner[rows], found.keys[rows], found.current[rows])
         table = table.with_columns(date=days, **dict(zip(("p10", "p50", "p90"), found.prices.T, strict=True)))
         yield table.with_columns(remarks(name, model.warnings(name))), found.cases
@@ -120,11 +122,26 @@ def all_departures(history: FareHistory, as_of: date, search: dict[str, Any]) ->
 
 def forecasts_of(model: Model, asked: Sequence[Departures], horizons: Sequence[int], method: str) -> Forecasts:
     owner, keys, current = current_of(asked)
-    counts = np.minimum(lead_of(keys), np.array(horizons, np.int64)[owner]) * (current["price"] > 0)
-    start, step = spread(counts)
-    sources, ages = [each.selection.quotes for each in asked], (day_of(keys) - current["day"])[start]
-    cases = Cases(sources, owner[start], keys[start] - ages, current["price"][start], ages, ages + step + 1)
+    counts, *columns = _days_ahead(owner, keys, current, np.array(horizons, np.int64))
+    cases = Cases([each.selection.quotes for each in asked], *columns)
     return Forecasts(owner, keys, current, counts, cases, model.forecast(cases, method))
+
+
+@allocating
+def _days_ahead(owner: Ints, keys: Ints, current: Records, horizons: Ints) -> tuple[Any, ...]:
+    """How many cases each departure has, and the columns of `Cases`. Each starts from the day of its quote."""
+    counts = np.zeros(len(keys), np.int64)
+    for number, key in enumerate(keys):
+        counts[number] = min(lead_of(key), horizons[owner[number]]) if current[number].price > 0 else 0
+    total, case = counts.sum(), 0
+    (source, starts, ages, ahead), prices = np.empty((4, total), np.int64), np.empty(total)
+    for number, key in enumerate(keys):
+        age = day_of(key) - current[number].day
+        for day in range(1, counts[number] + 1):
+            source[case], starts[case], prices[case] = owner[number], key - age, current[number].price
+            ages[case], ahead[case] = age, age + day
+            case += 1
+    return counts, source, starts, prices, ages, ahead
 
 
 def described(asked: Sequence[Departures], owner: Ints, keys: Ints, current: Records) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 from wayvane_models.advice.episodes import Waits
 from wayvane_models.advice.method import Method, Outlook
 from wayvane_models.fares.data.cases import Cases
+from wayvane_models.fares.data.keys import Prices
 
 
 @dataclass(frozen=True)
@@ -19,5 +20,5 @@ class BuyNow(Method):
     def fit(cls, waits: Waits, seed: int) -> Self:
         return cls()
 
-    def outlook(self, cases: Cases) -> Outlook:
-        return Outlook(*np.full((len(Outlook._fields), len(cases)), np.nan))
+    def outlooks(self, cases: Cases) -> Prices:
+        return np.full((len(cases), len(Outlook._fields)), np.nan)

@@ -4,19 +4,22 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayvane_models.advice.episodes import Waits
 from wayvane_models.advice.method import Method, Outlook
 from wayvane_models.core.features import Names
 from wayvane_models.fares.data.cases import Cases
-from wayvane_models.fares.data.keys import Prices
+from wayvane_models.fares.data.keys import Floats, Prices
 from wayvane_models.fares.features.describe import OF_ADVICE, features_of, matrix_of
 from wayvane_models.fares.features.pooled import is_steady, is_surging
 from wayvane_models.fares.price_levels import to_prices
 from wayvane_models.processes import run_in_subprocess
+from wayvane_models.runtime.compiled import compiled
 from wayvane_models.runtime.onnx_model import OnnxModel
 
-TARGET = Outlook._fields.index("target")
+DAYS_TO_LOOK, TARGET = map(Outlook._fields.index, ("days_to_look", "target"))
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -32,26 +35,34 @@ class Stopping(Method):
         matrix = matrix_of(waits.choices, OF_ADVICE, is_advice=True)
         return cls(OF_ADVICE, run_in_subprocess(_fit_network, matrix, waits.episodes, waits.choices.weights(), seed))
 
-    def outlook(self, cases: Cases) -> Outlook:
-        return Outlook(*np.concatenate([np.empty((0, len(Outlook._fields))), *map(self._of_part, cases.parts())]).T)
-
-    def _of_part(self, cases: Cases) -> Prices:
-        features, levels = features_of(cases, is_advice=True)
-        answers = self.network.predict(features.table(self.features)).astype(np.float64)
-        if answers.shape[1] == TARGET + 1:
-            answers = _with_plan(answers, cases, levels)
-        else:
-            answers[:, TARGET] = cases.prices * (1 - answers[:, TARGET])
-        answers[(steady := is_steady(features)), :4] = 0
-        return np.column_stack([answers, steady, is_surging(features)])
+    def outlooks(self, cases: Cases) -> Prices:
+        outlooks, start = np.empty((len(cases), len(Outlook._fields))), 0
+        for part in cases.parts():
+            features, levels = features_of(part, is_advice=True)
+            answers = self.network.predict(features.table(self.features))
+            if answers.shape[1] == TARGET + 1:
+                answers = _with_plan(answers, part, levels)
+            _fill(answers, part.prices, is_steady(features), is_surging(features), outlooks[start:])
+            start += len(part)
+        return outlooks
 
 
-def _with_plan(answers: Prices, cases: Cases, levels: Prices) -> Prices:
+@compiled
+def _fill(answers: Floats, prices: Prices, steady: Flags, surging: Flags, outlooks: Prices) -> None:
+    """The network gives its target as a share saved. In a steady market there is nothing to gain or lose."""
+    for case, answer in enumerate(answers):
+        outlook = outlooks[case]
+        for column, value in enumerate(answer):
+            outlook[column] = 0 if steady[case] and column < DAYS_TO_LOOK else value
+        outlook[TARGET], outlook[-2], outlook[-1] = prices[case] * (1 - outlook[TARGET]), steady[case], surging[case]
+
+
+def _with_plan(answers: Floats, cases: Cases, levels: Prices) -> Any:
     """For a network of format 1: its usual saving as a price level, to be waited for until the day to look again."""
     move = np.log1p(-np.clip(answers[:, TARGET:], 0.01, 0.9))
     level, prices = to_prices(cases.prices, move, levels), cases.prices[:, None]
-    target = np.where(level < prices, level, prices * np.exp(move))
-    return np.column_stack([answers[:, :TARGET], target, answers[:, TARGET - 1]])
+    share = 1 - np.where(level < prices, level / prices, np.exp(move))
+    return np.column_stack([answers[:, :TARGET], share, answers[:, DAYS_TO_LOOK]])
 
 
 def _fit_network(*args: Any) -> OnnxModel:

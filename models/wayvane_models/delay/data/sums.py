@@ -11,13 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wayvane_models.core.partitions import RECENT_SHARE
-from wayvane_models.delay.data.timeline import Buckets, buckets_of, count_up_to, key_of, place
+from wayvane_models.delay.data.timeline import Buckets, bucket_of, buckets_of, count_up_to, key_of
 from wayvane_models.delay.data.units import Ints
 from wayvane_models.runtime.compiled import compilable, compiled
 
 T = TypeVar("T", bound=tuple[Any, ...])
 Totals = NDArray[np.int32]
 """A row before the first key and one after each. They may wrap around: their differences are still right."""
+Cursor = tuple[int, int, int, int, int]
+"""A group at a moment: its key, the two ends of its bucket, and where its events end in each segment."""
+Sums = tuple[float, float, float, float, float]
+"""Of each value, padded with zeros."""
 
 
 class EventSums(NamedTuple):
@@ -63,24 +67,35 @@ def plus(sums: T, changes: T) -> T:
 
 
 @compilable
-def recent(sums: EventSums, group: int, moment: int, span: int) -> tuple[float, float, float, float, float]:
-    """The sums of each value over the minutes that end at the moment, padded with zeros."""
-    then, now = _places(sums, group, moment - span), _places(sums, group, moment)
-    first, second, third = _gain(sums, then, now, 0), _gain(sums, then, now, 1), _gain(sums, then, now, 2)
-    return first, second, third, _gain(sums, then, now, 3), _gain(sums, then, now, 4)
+def up_to(sums: EventSums, group: int, moment: int) -> Cursor:
+    key = key_of(group, moment)
+    first, last = bucket_of(sums, key)
+    recent_end = count_up_to(sums.recent_keys, 0, len(sums.recent_keys), key)
+    return key, first, last, count_up_to(sums.keys, first, last, key), recent_end
+
+
+@compilable
+def over(sums: EventSums, cursor: Cursor, span: int) -> Sums:
+    """Over the minutes that end at the cursor."""
+    key, first, last, end, recent_end = cursor
+    start = count_up_to(sums.keys, first, last, key - span)
+    recent_start = count_up_to(sums.recent_keys, max(0, recent_end - span), recent_end, key - span)  # a key a minute
+    then, now = (start, recent_start), (end, recent_end)
+    one, two, three = _gain(sums, then, now, 0), _gain(sums, then, now, 1), _gain(sums, then, now, 2)
+    return one, two, three, _gain(sums, then, now, 3), _gain(sums, then, now, 4)
+
+
+@compilable
+def recent(sums: EventSums, group: int, moment: int, span: int) -> Sums:
+    return over(sums, up_to(sums, group, moment), span)
 
 
 @compilable
 def waiting(queue: EventSums, group: int, moment: int) -> tuple[float, float]:
     """How many are waiting, and for how many minutes in all they have been."""
-    now = _places(queue, group, moment)
+    now = up_to(queue, group, moment)[3:]
     count = _total(queue, now, 0)
     return float(count), float(np.int32(count * moment - _total(queue, now, 1)))
-
-
-@compilable
-def _places(sums: EventSums, group: int, minute: int) -> tuple[int, int]:
-    return place(sums, group, minute), count_up_to(sums.recent_keys, 0, len(sums.recent_keys), key_of(group, minute))
 
 
 @compilable

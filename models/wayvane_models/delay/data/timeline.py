@@ -86,14 +86,15 @@ class Timeline(NamedTuple):
 @compilable
 def count_up_to(values: Any, low: int, high: int, limit: int) -> int:
     """The place after the last of the sorted values that is within the limit. It lies from `low` to `high`."""
-    while high - low > WAYS:  # several probes at once, so that their waits for memory overlap
-        step, within = (high - low) // WAYS, 0
+    size = high - low  # no branch waits for a value, so the processor can work on several searches at once
+    while size > WAYS:
+        step, within = size // WAYS, 0
         for probe in range(1, WAYS):
             within += values[np.uint64(low + probe * step)] <= limit
-        low, high = low + within * step, high if within == WAYS - 1 else low + (within + 1) * step
+        low, size = low + within * step, size - (WAYS - 1) * step
     count = low
-    for probe in range(low, high):
-        count += values[np.uint64(probe)] <= limit
+    for probe in range(size):
+        count += values[np.uint64(low + probe)] <= limit
     return count
 
 
@@ -101,7 +102,13 @@ def count_up_to(values: Any, low: int, high: int, limit: int) -> int:
 def place(events: Any, group: int, minute: int) -> int:
     """The place after a group's last event by this minute, among `keys` with `buckets`."""
     key = key_of(group, minute)
-    return count_up_to(events.keys, events.buckets[_bucket(key)], events.buckets[_bucket(key) + 1], key)
+    first, end = bucket_of(events, key)
+    return count_up_to(events.keys, first, end, key)
+
+
+@compilable
+def bucket_of(events: Any, key: int) -> tuple[int, int]:
+    return np.int64(events.buckets[_bucket(key)]), np.int64(events.buckets[_bucket(key) + 1])  # type: ignore[return-value]
 
 
 @compilable

@@ -140,7 +140,7 @@ def _inbound(
     at = put(row, at, (usual, dep_delay / (pairings + 3), 1.0 * leg.block, leg.block - block))
     at = put(row, at, (1.0 * (leg.flight_number == flight.flight_number), 1.0 * (leg.origin == flight.origin)))
     for group in groups_of(leg)[:2]:
-        at = put(row, at, (mean_delay(departures, group, moment, 3 * HOUR),))
+        at = put(row, at, (mean_delay(recent(departures, group, moment, 3 * HOUR)),))
     return at
 
 

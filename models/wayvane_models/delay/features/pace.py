@@ -7,7 +7,7 @@ import numpy as np
 
 from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.flights import Flights
-from wayvane_models.delay.data.sums import EventSums, recent, waiting
+from wayvane_models.delay.data.sums import EventSums, over, up_to, waiting
 from wayvane_models.delay.data.timeline import paired
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Ints, Record, Records, put
 from wayvane_models.delay.features.performance import ON_ROUTE, RecentPerformance, usual_block
@@ -52,15 +52,16 @@ def expect(performance: RecentPerformance, flights: Records) -> None:
 @compilable
 def describe(pace: Pace, places: Floats, flight: Record, moment: int, row: Floats, at: int) -> int:
     groups = _groups(flight, places)
+    held = at + len(groups) * len(SPANS)
     for number, group in enumerate(groups):
+        now, is_wind = up_to(pace.arrivals, group, moment), number >= len(groups) - 2
         for span in SPANS:
-            count, lost, flown = recent(pace.arrivals, group, moment, span)[:3]
-            is_wind = number >= len(groups) - 2
+            count, lost, flown = over(pace.arrivals, now, span)[:3]
             at = put(row, at, (lost / (flown + 500) * flight.block if is_wind else lost / (count + 3),))
-    for group in groups[:2]:
-        held_up = waiting(pace.held_up, group, moment)[0]
-        at = put(row, at, (held_up / (recent(pace.arrivals, group, moment, SPANS[0])[0] + held_up + 3),))
-    return at
+            if number < 2 and span == SPANS[0]:
+                held_up = waiting(pace.held_up, group, moment)[0]
+                held = put(row, held, (held_up / (count + held_up + 3),))
+    return held
 
 
 @compiled

@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike
 
 from wayvane_models.core.features import Feature
 from wayvane_models.delay.data.flights import LATE, Flights
-from wayvane_models.delay.data.sums import EventSums, recent
+from wayvane_models.delay.data.sums import EventSums, Sums, recent
 from wayvane_models.delay.data.timeline import paired
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Record, put
 from wayvane_models.runtime.compiled import compilable
 
 SPAN = 14 * DAY
+USUAL_PADDING = 5.0
 ON_ROUTE = ("route", "carrier_route", "slot", "flight")
 AT_LARGE = ("carrier_hour", "origin_hour", "destination_hour", "carrier", "origin", "destination", "carrier_origin")
 PRIOR_COUNTS = (1, 5, 8, 12)
@@ -67,36 +68,53 @@ class RecentPerformance(NamedTuple):
 
 @compilable
 def describe(performance: RecentPerformance, flight: Record, moment: int, row: Floats, at: int) -> int:
-    on_route, at_large = _on_route(flight), _at_large(flight)
+    (route, carrier_route, slot, service), at_large, sums = _on_route(flight), _at_large(flight), performance.on_route
+    on_route = (
+        recent(sums, route, moment, SPAN),
+        recent(sums, carrier_route, moment, SPAN),
+        recent(sums, slot, moment, SPAN),
+        recent(sums, service, moment, SPAN),
+    )
     # A few outcomes are drawn toward those of the carrier at that time of day.
-    count, late = recent(performance.at_large, at_large[0], moment, SPAN)[:2]
-    usual = (late + 2) / (count + 12)
-    for group in on_route[1:]:
-        at = put(row, at, _outcomes(performance.on_route, group, moment, usual))
-    for group in at_large:
-        at = put(row, at, _outcomes(performance.at_large, group, moment, usual))
-    for groups in range(1, len(on_route) + 1):
-        at = put(row, at, (flight.block - usual_block(performance, flight, moment, groups),))
-    return put(row, at, (usual_turn(performance, flight, moment),))
+    carrier_hour = recent(performance.at_large, at_large[0], moment, SPAN)
+    usual, block = (carrier_hour[1] + 2) / (carrier_hour[0] + 12), flight.block - USUAL_PADDING
+    for each in (on_route[1], on_route[2], on_route[3], carrier_hour):
+        at = put(row, at, _outcomes(each, usual))
+    for group in at_large[1:]:
+        at = put(row, at, _outcomes(recent(performance.at_large, group, moment, SPAN), usual))
+    for group, each in enumerate(on_route):
+        block = _refined(block, group, each)
+        at = put(row, at, (flight.block - block,))
+    return put(row, at, (_turn(on_route[-1]),))
 
 
 @compilable
 def usual_block(performance: RecentPerformance, flight: Record, moment: int, groups: int) -> float:
     """The minutes from gate to gate, by the first few of `ON_ROUTE`. Each refines the estimate of the one before."""
-    estimate, on_route = flight.block - 5.0, _on_route(flight)
+    block, on_route = flight.block - USUAL_PADDING, _on_route(flight)
     for group in range(groups):
-        count, _, _, took, _ = recent(performance.on_route, on_route[group], moment, SPAN)
-        estimate = (took + PRIOR_COUNTS[group] * estimate) / (count + PRIOR_COUNTS[group])
-    return estimate
+        block = _refined(block, group, recent(performance.on_route, on_route[group], moment, SPAN))
+    return block
 
 
 @compilable
 def usual_turn(performance: RecentPerformance, flight: Record, moment: int) -> float:
-    count, _, _, _, turns = recent(performance.on_route, flight.service, moment, SPAN)
+    return _turn(recent(performance.on_route, flight.service, moment, SPAN))
+
+
+@compilable
+def _refined(block: float, group: int, sums: Sums) -> float:
+    count, _, _, took, _ = sums
+    return (took + PRIOR_COUNTS[group] * block) / (count + PRIOR_COUNTS[group])
+
+
+@compilable
+def _turn(sums: Sums) -> float:
+    count, _, _, _, turns = sums
     return turns / count if count else np.nan
 
 
 @compilable
-def _outcomes(sums: EventSums, group: int, moment: int, usual: float) -> tuple[float, float]:
-    count, late, dep_delay = recent(sums, group, moment, SPAN)[:3]
+def _outcomes(sums: Sums, usual: float) -> tuple[float, float]:
+    count, late, dep_delay = sums[:3]
     return (late + 12 * usual) / (count + 12), dep_delay / (count + 6)

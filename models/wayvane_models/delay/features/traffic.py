@@ -4,9 +4,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from wayvane_models.core.features import Feature
+from wayvane_models.core.features import Feature, names_of
 from wayvane_models.delay.data.flights import Flights
-from wayvane_models.delay.data.sums import EventSums, recent, waiting
+from wayvane_models.delay.data.sums import EventSums, Sums, over, recent, up_to, waiting
 from wayvane_models.delay.data.timeline import paired
 from wayvane_models.delay.data.units import DAY, HOUR, NEVER, Floats, Record, put
 from wayvane_models.runtime.compiled import compilable
@@ -28,6 +28,10 @@ FEATURES = (
         for end in ("origin", "destination")
         for what in ("rush", "rush_share")
     ),
+)
+SIZED = tuple(map(GROUPS.index, ("origin.all", "destination.inbound", "carrier.here")))
+OUTCOMES_FROM, SIZES_FROM, RUSH_FROM = map(
+    names_of(FEATURES).index, ("origin.all_arr_delay_3h", "timetable.origin_size", "timetable.origin_rush")
 )
 AT_PUSHBACK = tuple(
     Feature(name, shared=False)
@@ -70,36 +74,39 @@ class Traffic(NamedTuple):
 @compilable
 def describe(traffic: Traffic, flight: Record, moment: int, row: Floats, at: int) -> int:
     groups, departures = groups_of(flight), traffic.departures
-    for group in groups:
-        for span in (HOUR, 3 * HOUR, DAY):
-            at = put(row, at, (mean_delay(departures, group, moment, span),))
+    outcomes, sizes, end = at + OUTCOMES_FROM, at + SIZES_FROM, at + RUSH_FROM
+    for number, group in enumerate(groups):
+        now = up_to(departures, group, moment)
+        hour, hours, day = over(departures, now, HOUR), over(departures, now, 3 * HOUR), over(departures, now, DAY)
         overdue, waited = waiting(traffic.overdue, group, moment)
-        flights = recent(departures, group, moment, 3 * HOUR)[0] + overdue + 5
-        at = put(row, at, (overdue / flights, waited / flights))
-    for group in groups[:3]:
-        for span in (3 * HOUR, DAY):
-            cancelled = recent(traffic.cancellations, group, moment, span)[0]
-            flights = recent(departures, group, moment, span)[0] + cancelled + 10
-            at = put(row, at, (mean_delay(traffic.arrivals, group, moment, span), cancelled / flights))
-    for group in (groups[0], groups[1], groups[4]):
-        at = put(row, at, (np.log1p(recent(departures, group, moment, DAY)[0]),))
-    at = put(row, at, _rush(traffic.planned, groups[0], flight.due + RUSH_AFTER, moment))
-    return put(row, at, _rush(traffic.planned, groups[1], flight.due + flight.block + RUSH_AFTER, moment))
+        flights = hours[0] + overdue + 5
+        at = put(row, at, (mean_delay(hour), mean_delay(hours), mean_delay(day), overdue / flights, waited / flights))
+        if number < 3:
+            arrived, dropped = up_to(traffic.arrivals, group, moment), up_to(traffic.cancellations, group, moment)
+            for span, left in ((3 * HOUR, hours[0]), (DAY, day[0])):
+                cancelled, delay = (
+                    over(traffic.cancellations, dropped, span)[0],
+                    mean_delay(over(traffic.arrivals, arrived, span)),
+                )
+                outcomes = put(row, outcomes, (delay, cancelled / (left + cancelled + 10)))
+        if number in SIZED:
+            sizes = put(row, sizes, (np.log1p(day[0]),))
+    end = put(row, end, _rush(traffic.planned, groups[0], flight.due + RUSH_AFTER, moment))
+    return put(row, end, _rush(traffic.planned, groups[1], flight.due + flight.block + RUSH_AFTER, moment))
 
 
 @compilable
 def at_pushback(traffic: Traffic, flight: Record, moment: int, row: Floats, at: int) -> int:
     """The flights that left just before, with which this one shares the runway or the approach."""
     (here, there), moment, departures = groups_of(flight)[:2], min(flight.left, moment), traffic.departures
-    queue, longer = recent(departures, here, moment, 20)[0], recent(departures, here, moment, 45)[0]
-    day = recent(departures, here, moment, DAY)[0] + 20
+    now = up_to(departures, here, moment)
+    queue, longer, day = over(departures, now, 20)[0], over(departures, now, 45)[0], over(departures, now, DAY)[0] + 20
     return put(row, at, (queue, queue / day, longer / day, recent(departures, there, moment, 45)[0]))
 
 
 @compilable
-def mean_delay(sums: EventSums, group: int, moment: int, span: int) -> float:
-    count, delay = recent(sums, group, moment, span)[:2]
-    return delay / (count + 3)
+def mean_delay(sums: Sums) -> float:
+    return sums[1] / (sums[0] + 3)
 
 
 @compilable
@@ -108,6 +115,6 @@ def _rush(planned: EventSums, group: int, end: int, moment: int) -> tuple[float,
 
     Nothing says when a later schedule became known, so none is read.
     """
-    end += min((moment - end) // DAY, -1) * DAY
-    rush = recent(planned, group, end, RUSH_BEFORE + RUSH_AFTER)[0]
-    return rush, rush / (recent(planned, group, end, DAY)[0] + 20)
+    then = up_to(planned, group, end + min((moment - end) // DAY, -1) * DAY)
+    rush = over(planned, then, RUSH_BEFORE + RUSH_AFTER)[0]
+    return rush, rush / (over(planned, then, DAY)[0] + 20)

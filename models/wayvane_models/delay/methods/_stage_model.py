@@ -5,7 +5,7 @@ way; before it, what comes on top of a late aircraft. That takes far fewer trees
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from wayvane_models.delay.data.units import Floats, Ints
 from wayvane_models.delay.features.describe import DECLARED
 from wayvane_models.delay.network import Network
 from wayvane_models.runtime.boosting import Booster
+from wayvane_models.runtime.compiled import compiled
 
 TREES_SHARE = 0.65
 """The trees' say in how late a flight will be; the network has the rest. Together they beat either."""
@@ -63,9 +64,21 @@ def _anchor(stage: Stage, features: Features) -> Floats | int:
     if stage == Stage.DEPARTED:
         return features["departure.delay"]
     if stage == Stage.HOURS:
-        knock_on = features["aircraft.knock_on"] * np.where(features["aircraft.elsewhere_1"] == 1, UNSEEN_LEG_SHARE, 1)
-        return np.fmax(knock_on, features["departure.overdue"]).round()
+        _in_sight(features.matrix, _columns_in_sight(features.names), delays := np.empty(len(features.matrix)))
+        return delays
     return 0
+
+
+@cache
+def _columns_in_sight(names: Names) -> tuple[int, ...]:
+    return tuple(map(names.index, ("aircraft.knock_on", "aircraft.elsewhere_1", "departure.overdue")))
+
+
+@compiled
+def _in_sight(matrix: Floats, columns: tuple[int, ...], delays: Floats) -> None:
+    knock_on, elsewhere, overdue = columns
+    for case, row in enumerate(matrix):
+        delays[case] = np.rint(np.fmax(row[knock_on] * (UNSEEN_LEG_SHARE if row[elsewhere] == 1 else 1), row[overdue]))
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Cases:
 
     def runs_by_day(self) -> Iterator[tuple[Quotes, int, int, int, int]]:
         """Each run of cases that share a source, a series and the day of asking: those, its start and its end."""
-        runs = np.empty((len(self), 5), np.int64)
+        runs = np.empty((len(self.keys), 5), np.int64)
         for source, *run in runs[: _find_runs(self.source, self.keys, self.ages, runs)].tolist():
             yield self.sources[source], *run
 

@@ -17,15 +17,13 @@ from numpy.typing import NDArray
 from wayvane_models.core.frames import LOCAL_TIME, Frame, as_polars, is_pandas
 from wayvane_models.core.partitions import Partition, Rows, with_rows
 from wayvane_models.fares.data.keys import MAX_LEAD, day_of, key_of
-from wayvane_models.fares.data.markets import QUOTE, Catalogue, MarketQuotes, pooled
+from wayvane_models.fares.data.markets import QUOTE, Catalogue, Found, MarketQuotes, pooled
 from wayvane_models.fares.data.offers import Market, Offer
 from wayvane_models.fares.data.quotes import NO_TIME, Quotes
 from wayvane_models.names import folded, identified
 
 Q = TypeVar("Q", bound=Quotes)
 
-LOOKBACK = 98
-"""No answer depends on a quote from more than this many days before it."""
 CACHED_RECORDS = 3_000_000
 """Of arranged markets: about 100 MB."""
 TRAINING_QUOTES = 8_000_000
@@ -51,12 +49,6 @@ class Known(NamedTuple):
     hashes: NDArray[np.uint64]
     markets: NDArray[np.uint32]
     offers: NDArray[np.int64]
-
-
-class Found(NamedTuple):
-    offer: Offer
-    number: int
-    last_quoted: int
 
 
 class FareHistory:
@@ -94,12 +86,7 @@ class FareHistory:
 
     def on_sale(self, markets: Iterable[Market], as_of: int) -> list[Found]:
         """The offers that had been quoted by then, in the order of their names."""
-        found = []
-        for name in markets:
-            if name in self.partitions:
-                days, oldest = (quotes := self.market(name)).last_quoted(as_of), as_of - LOOKBACK
-                found += [Found(offer, n, days[n]) for offer, n in quotes.catalogue.by_name if days[n] >= oldest]
-        return found
+        return [each for name in markets if name in self.partitions for each in self.market(name).on_sale(as_of)]
 
     def pooled(self, offers: Sequence[tuple[Market, int]]) -> Quotes:
         """For a lowest fare that is no market's own series."""

@@ -16,6 +16,7 @@ Log: TypeAlias = Any
 """A log price or ratio in compiled code, which keeps it in 32 bits so that equal prices give exactly 0."""
 
 EPOCH = date(1970, 1, 1)
+EPOCH_ORDINAL = EPOCH.toordinal()
 DAY_BITS = 20
 DAY_ZERO = 1 << 18
 """Keeps earlier days positive in a key."""
@@ -28,7 +29,7 @@ MAX_LEAD = 1000
 
 
 def day_number(day: date) -> int:
-    return (day - EPOCH).days
+    return day.toordinal() - EPOCH_ORDINAL
 
 
 @cache

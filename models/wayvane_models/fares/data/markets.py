@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,14 @@ from wayvane_models.runtime.compiled import allocating, compiled
 QUOTE = np.dtype([("key", "i8"), ("price", "f8"), ("rank", "i4"), ("hour", "i1")])
 """An offer's newest word of a day. Its rank is the second at which it was seen."""
 NEVER = -(1 << 30)
+LOOKBACK = 98
+"""No answer depends on a quote from more than this many days before it."""
+
+
+class Found(NamedTuple):
+    offer: Offer
+    number: int
+    last_quoted: int
 
 
 class Catalogue:
@@ -72,16 +80,20 @@ class MarketQuotes(Quotes):
         is_offer = np.arange(len(groups.labels)) < len(catalogue.numbers)
         super().__init__(parts, np.full(len(is_offer), groups.market[0]), groups.labels, is_offer)
         self.catalogue, self._own = catalogue, len(own[0])
-        self._last_quoted: tuple[int, list[int]] = NEVER, []
+        self._on_sale: tuple[int, list[Found]] = NEVER, []
 
     def offers(self) -> Sequence[Offer]:
         return self.labels[: len(self.catalogue.numbers)]
 
-    def last_quoted(self, as_of: int) -> list[int]:
-        """For each offer, the last day up to this one with news of it."""
-        if (known := self._last_quoted)[0] != as_of:
-            _last_days(self.keys[1 : self._own + 1], as_of, days := np.full(len(self.catalogue.numbers), NEVER))
-            known = self._last_quoted = as_of, days.tolist()
+    def on_sale(self, as_of: int) -> list[Found]:
+        """The offers that had been quoted by then, in the order of their names."""
+        if (known := self._on_sale)[0] != as_of:
+            _last_days(self.keys[1 : self._own + 1], as_of, last := np.full(len(self.catalogue.numbers), NEVER))
+            days, named = last.tolist(), self.catalogue.by_name
+            known = self._on_sale = (
+                as_of,
+                [Found(offer, n, days[n]) for offer, n in named if days[n] >= as_of - LOOKBACK],
+            )
         return known[1]
 
 

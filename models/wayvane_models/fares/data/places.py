@@ -1,6 +1,7 @@
 """The stored places that a name in a request stands for."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, product
 
 from wayvane_models.fares.data.history import FareHistory
@@ -12,10 +13,14 @@ def airports(places: str | Sequence[str], history: FareHistory, as_of: int) -> l
     if not isinstance(places, str):
         return list(dict.fromkeys(airport for place in places for airport in airports(place, history, as_of)))
     name = history.spellings.get(folded(places)) or airport_code(folded(places).upper())
+    return [name] if not (city := _in_city(name)) or _has_fares(name, history, as_of) else list(city)
+
+
+@lru_cache(1 << 14)
+def _in_city(name: str) -> tuple[str, ...]:
+    """The airports and the code of a city; nothing for any other place."""
     code = code_of(name)
-    if not (code or airports_of(name)) or _has_fares(name, history, as_of):
-        return [name]
-    return list(dict.fromkeys([*(airports_of(code or name) or ()), *filter(None, [code])]))
+    return tuple(dict.fromkeys([*(airports_of(code or name) or ()), *filter(None, [code])]))
 
 
 def destinations_from(origins: Sequence[str], history: FareHistory) -> list[str]:

@@ -138,15 +138,12 @@ def last_days(index: Index, key: int, days: int) -> tuple[int, int]:
     return start, end + (end > 0)
 
 
-@compiled
-def prices_at(index: Index, series: Ints, key: int, offsets: Ints, within: int, found: Prices) -> int:
-    """Gathers the prices of several series at offsets from a key's departure and day, and counts them."""
-    count = 0
-    for each in series:
-        for offset in offsets:
-            found[count] = index.records[latest(index, each * NEXT_SERIES + key % NEXT_SERIES + offset, within)].price
-            count += found[count] > 0
-    return count
+@compilable
+def paths_before(index: Index, key: int, days: int) -> range:
+    """Those of the key's series that depart up to so many days before it."""
+    first, end, path = index.first_paths[series_of(key)], index.first_paths[series_of(key) + 1], key >> DAY_BITS
+    start = _last_up_to(index.paths, first, end, path - days - 1) + 1
+    return range(max(start, first), _last_up_to(index.paths, first, end, path - 1) + 1)
 
 
 @compiled

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import product
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wayvane_models.errors import InputError, NotInHistory
-from wayvane_models.fares.data.history import LOOKBACK, FareHistory, Found
+from wayvane_models.fares.data.history import FareHistory
 from wayvane_models.fares.data.keys import Ints, date_of
-from wayvane_models.fares.data.markets import MarketQuotes
+from wayvane_models.fares.data.markets import LOOKBACK, Found, MarketQuotes
 from wayvane_models.fares.data.offers import Market, Offer
 from wayvane_models.fares.data.places import airports
 from wayvane_models.fares.data.quotes import FRESH_DAYS, Quotes
@@ -17,6 +18,8 @@ from wayvane_models.names import ECONOMY, ONE_WAY, THEN, cabin_named, folded, jo
 
 Ends = tuple[list[str], list[str]]
 MAX_LISTED = 30
+VALUES = {name: attrgetter(f"offer.market.{name}") for name in Market._fields}
+VALUES |= {name: attrgetter(f"offer.{name}") for name in Offer._fields}
 
 
 class Search(NamedTuple):
@@ -141,17 +144,18 @@ def _series_of(quotes: MarketQuotes, numbers: Ints, as_of: int) -> int | None:
     """The narrowest series that has these offers, and no others that had been quoted by then."""
     if len(numbers) == 1:
         return int(numbers[0])
-    known = np.array(quotes.last_quoted(as_of)) >= as_of - LOOKBACK
+    known = [each.number for each in quotes.on_sale(as_of)]
     for level in quotes.catalogue.groups[:3]:
         if (level[numbers] == (series := level[numbers[0]])).all():
-            return int(series) if np.count_nonzero(known & (level == series)) == len(numbers) else None
+            return int(series) if np.count_nonzero(level[known] == series) == len(numbers) else None
     return None
 
 
 def _narrowed(found: list[Found], what: str, wanted: str | int, ends: Ends) -> list[Found]:
-    values = [getattr(each.offer.market if what in Market._fields else each.offer, what) for each in found]
-    if matching := [each for each, value in zip(found, values, strict=True) if value == wanted]:
+    value_of = VALUES[what]
+    if matching := [each for each in found if value_of(each) == wanted]:
         return matching
+    values = list(map(value_of, found))
     if matching := [
         each for each, value in zip(found, values, strict=True) if folded(str(value)) == folded(str(wanted))
     ]:
