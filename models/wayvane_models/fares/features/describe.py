@@ -19,7 +19,7 @@ from wayvane_models.runtime.compiled import compiled
 _SHARED = (*position.NAMES.split(), *analogues.NAMES.split(), *pooled.NAMES.split())
 OF_FORECASTS: Names = (*_SHARED, *pooled.FOR_FORECASTS.split())
 OF_ADVICE: Names = (*_SHARED, *waiting.NAMES.split())
-NAMES: Names = (*OF_FORECASTS, *pooled.FOR_RULES.split(), *waiting.NAMES.split())
+NAMES: Names = (*pooled.FOR_RULES.split(), *OF_FORECASTS, *waiting.NAMES.split())
 ROW = np.dtype([(name, np.float32) for name in NAMES])
 LEVELS = len(position.OFFSETS) + 1
 WORK = (9, LEVELS)
