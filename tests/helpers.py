@@ -18,6 +18,7 @@ from wayvane.ingest.importing import import_files, import_frame
 from wayvane.ingest.kinds import KINDS
 from wayvane.ingest.options import ImportOptions
 from wayvane.settings import Settings
+from wayvane.store.tables import SHAPES
 from wayvane.tasks import task_named
 from wayvane.training import pipeline
 
@@ -145,3 +146,10 @@ def many_quotes(count):
 
 def without_stamp(answer):
     return {name: value for name, value in answer.items() if name != "model"}
+
+
+def assert_tallies_are_right(home):
+    for kind, shape in SHAPES.items():
+        when, rows = pl.col(shape.when), home.observations.read(kind).cast({pl.Categorical: pl.String})
+        counted = rows.group_by(shape.group).agg(pl.len(), first=when.min(), last=when.max()).sort(shape.group)
+        assert home.observations.summary(kind).rows() == counted.rows()

@@ -23,7 +23,6 @@ from wayvane.settings import Settings
 if TYPE_CHECKING:
     from wayvane.training.records import Comparison
 
-MAX_SERIES_ROWS = 100_000
 _homes: dict[Path, Home] = {}
 
 
@@ -39,9 +38,9 @@ def import_uploads(
     return import_together(_home(settings), KINDS[kind], bodies, options.from_query(), limits)
 
 
-def read_series(settings: Settings, path: Path, options: ReadOptions) -> pl.DataFrame:
+def read_series(settings: Settings, path: Path, options: ReadOptions, most: int) -> pl.DataFrame:
     options = options.model_copy(update={"set": [*options.set, "hub=Series"]}).from_query()
-    limits, named = UPLOAD._replace(rows=MAX_SERIES_ROWS), [("the table", path)]
+    limits, named = UPLOAD._replace(rows=most), [("the table", path)]
     sheets = read_requests(KINDS["flow"], named, options, settings.now(), settings.encoding, limits)
     rows = pl.concat(sheet.fields for sheet in sheets)
     for row, fault in rows.filter(pl.col(FAULT).is_not_null()).select(ROW, FAULT).iter_rows():

@@ -150,12 +150,19 @@ def _fed(bench: Bench, scene: Scene, requests: list[Any], env: dict[str, str]) -
         return {
             "s until ready": ready,
             "resident GB": psutil.Process(server.pid).memory_info().rss / 1e9,
+            "peak GB": _peak_gigabytes(server.pid),
             "refused": taken.count(False),
             "median s until visible": statistics.median(waits),
             "longest": max(waits),
             "p99 ms": busy.result().p99_ms,
             "idle p99 ms": idle.p99_ms,
         }
+
+
+def _peak_gigabytes(pid: int) -> float | None:
+    """Where the system keeps it."""
+    status = Path(f"/proc/{pid}/status")
+    return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e9 if status.exists() else None
 
 
 def watches(bench: Bench) -> Iterator[Row]:

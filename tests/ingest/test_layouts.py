@@ -6,6 +6,7 @@ import pytest
 from tests.helpers import SHARED, needs_shared
 from tests.ingest.files import stored
 from wayvane.errors import Invalid
+from wayvane.store.tables import SHAPES
 
 
 @pytest.mark.parametrize(
@@ -132,4 +133,4 @@ def test_real_bts_files_import_with_no_option_or_say_why_not(wayvane, path):
 def test_real_flow_and_card_files_import_with_their_documented_options(wayvane, file, options, names):
     kind = file.partition("/")[0]
     wayvane.load(kind, (SHARED / "samples" / file).read_bytes(), **options)
-    assert len(wayvane.home.observations.summary(kind)) == names
+    assert wayvane.home.observations.read(kind).n_unique(SHAPES[kind].series) == names

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ADMIN, SHARED, Installation, needs_shared, quotes
+from tests.helpers import ADMIN, SHARED, Installation, assert_tallies_are_right, needs_shared, quotes
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/home.zip"))
 PROSE = ("reason", "text", "warnings", "residual")
@@ -44,6 +44,7 @@ def check(wayvane, release):
                 assert client.get("/health").json()["tasks"][task]["version"] == version["version"]
         assert client.get("/jobs").is_success
         assert client.post("/data/fares", content=quotes(origin="OSL").write_csv()).json()["added"] == 1
+    assert_tallies_are_right(wayvane.home)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)

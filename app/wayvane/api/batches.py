@@ -22,6 +22,7 @@ from wayvane.ingest.options import ReadOptions
 from wayvane.ingest.requests import Requests, read_requests
 from wayvane.scratch import scratch_folder
 from wayvane.serving import tables
+from wayvane.serving.answer_file import AnswerFile
 from wayvane.serving.live import Live, Part
 from wayvane.tasks.schemas import Question
 from wayvane_models.wording import Language
@@ -64,7 +65,7 @@ class Batches(Predictions):
             await spool.receive_file(upload := scratch / "upload", request)
             with self.executors.batches.place(large=True):
                 live, now, sandbox = self.service.serving(self.task), self.now(), self.executors.sandbox
-                kind, named = tables.requests_kind(live, self.endpoint), [("the upload", upload)]
+                kind, named = tables.requests_kind(live.window.task, self.endpoint), [("the upload", upload)]
                 sheets = await self.executors.uploads.run(
                     lambda: sandbox.call(
                         read_requests, kind, named, options, now, self.service.home.settings.encoding, FILE_LIMITS
@@ -73,14 +74,12 @@ class Batches(Predictions):
                 if self.is_worded:
                     language = pl.col("language").fill_null(self.language_of(request.scope))
                     sheets = [sheet._replace(fields=sheet.fields.with_columns(language)) for sheet in sheets]
-                _limit_day_ranges(
-                    await self.executors.batches.run(partial(tables.day_ranges, live, self.endpoint, sheets))
-                )
-                answers = [await self._in_turns(request, tables.answers(live, self.endpoint, s, now)) for s in sheets]
-                out = scratch / f"answers.{options.format}"
-                await self.executors.uploads.run(
-                    lambda: sandbox.call(writing.save, tables.joined(self.endpoint, sheets, answers), out)
-                )
+                _limit_day_ranges(map(live.window.range_for, tables.days_asked(self.endpoint, sheets, now)))
+                file, out = AnswerFile(self.endpoint, sheets, scratch), scratch / f"answers.{options.format}"
+                for number, sheet in enumerate(sheets):
+                    answers = tables.answers(live, self.endpoint, sheet, now)
+                    await self._in_turns(request, map(partial(file.add, number), answers))
+                await self.executors.uploads.run(lambda: sandbox.call(writing.save, file.joined(), out))
             return spool.response_from(out.open("rb"), writing.MEDIA_TYPES[options.format], headers=_ignored(sheets))
 
     async def _in_turns(self, request: Request, work: Iterator[R]) -> list[R]:

@@ -47,12 +47,12 @@ class Deleted(BaseModel):
 
 def routes(service: Service, executors: Executors) -> list[APIRouter]:
     read, feed, admin = router_for("read", "data"), router_for("feed", "data"), router_for("admin", "data")
-    home, stored, uploads = service.home, catalogue.Catalogue(service.home), Uploads(service, executors)
+    home, uploads = service.home, Uploads(service, executors)
 
     @read.get("/data")
     def list_data(kind: KindName | None = None) -> list[catalogue.Inventory]:
         """The stored routes, airports, hubs and cities, with their ranges of dates."""
-        return [stored.inventory(KINDS[name]) for name in ([kind] if kind else KINDS)]
+        return [catalogue.inventory(home, KINDS[name]) for name in ([kind] if kind else KINDS)]
 
     @feed.post("/data/{kind}", openapi_extra={"requestBody": {"required": True, "content": FILES}})
     async def import_data(kind: KindName, options: Annotated[ImportOptions, Query()], request: Request) -> Imported:

@@ -15,7 +15,7 @@ from wayvane.ingest.options import ReadOptions
 from wayvane.scratch import scratch_folder
 from wayvane.serving.service import Service
 from wayvane.tasks.fares.schemas import Offer
-from wayvane.tasks.flow.schemas import Observation
+from wayvane.tasks.flow.schemas import MAX_POINTS, Observation
 from wayvane.tasks.schemas import Name
 from wayvane_models import fares
 
@@ -52,7 +52,7 @@ def routes(service: Service, access: Access, executors: Executors) -> list[APIRo
         with executors.batches.place(large=True), scratch_folder() as scratch:
             await spool.receive_file(upload := scratch / "upload", request)
             counts = await executors.uploads.run(
-                lambda: executors.sandbox.call(isolated.read_series, service.home.settings, upload, options)
+                lambda: executors.sandbox.call(isolated.read_series, service.home.settings, upload, options, MAX_POINTS)
             )
         return [Observation(**count) for count in counts.iter_rows(named=True)]
 

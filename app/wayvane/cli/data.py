@@ -107,7 +107,9 @@ def predict(
     from wayvane.ingest import writing
     from wayvane.ingest.options import ReadOptions
     from wayvane.ingest.requests import read_requests
+    from wayvane.scratch import scratch_folder
     from wayvane.serving import tables
+    from wayvane.serving.answer_file import AnswerFile
     from wayvane.serving.service import Service
     from wayvane.tasks import all_tasks
 
@@ -118,36 +120,34 @@ def predict(
     (task, asked), options = known[endpoint], given(context, ReadOptions)
     if engine != "local" and not asked.respond_in_bulk:
         raise Invalid("--engine is for delay alone.")
-    with Home() as home, engine_for(engine, master, conf) as chosen:
-        service = Service(home, [task])
+    with Home() as home, engine_for(engine, master, conf) as chosen, scratch_folder() as scratch:
+        kind, now = tables.requests_kind(task, asked), home.settings.now()
+        sheets = read_requests(kind, named(files), options, now, home.settings.encoding)
+        service, file = Service(home, [task], tables.days_asked(asked, sheets, now)), AnswerFile(asked, sheets, scratch)
         for refusal in service.refusals.values():
             typer.echo(refusal, err=True)
         live, cluster = service.serving(task.name), None if engine == "local" else chosen
-        sheets = read_requests(
-            tables.requests_kind(live, asked), named(files), options, now := home.settings.now(), home.settings.encoding
-        )
-        table = tables.joined(asked, sheets, [tables.answers(live, asked, sheet, now, cluster) for sheet in sheets])
-    writing.save(table, out)
+        for number, requests in enumerate(sheets):
+            for answers in tables.answers(live, asked, requests, now, cluster):
+                file.add(number, answers)
+        writing.save(file.joined(), out)
     if ignored := dict.fromkeys(name for sheet in sheets for name in sheet.ignored_columns):
         print(f"Kept, but not used for the answers: {', '.join(ignored)}.")
-    if asked.totals and "total" in table.columns:
-        print(*table["total"].drop_nulls(), sep="\n")
-    failed = table["error"].drop_nulls()
-    print(
-        f"Wrote {len(table):,} rows to {out}."
-        + (f" {len(failed):,} have an error, such as: {failed[0]}" if len(failed) else "")
-    )
+    for total in file.totals.iter_rows(named=True):
+        print(total["total"])
+    failures = f" {file.failed:,} have an error, such as: {file.first_error}" if file.failed else ""
+    print(f"Wrote {file.rows + len(file.totals):,} rows to {out}.{failures}")
 
 
 @commands.command()
 def data(kind: Annotated[str | None, Argument(help="One kind only.")] = None, as_json: AsJson = False) -> None:
     """List the stored routes, airports, hubs and cities."""
     from wayvane.home import Home
-    from wayvane.ingest.catalogue import Catalogue
+    from wayvane.ingest.catalogue import inventory
     from wayvane.ingest.kinds import KINDS, kind_named
 
     with Home() as home:
-        holdings = list(map(Catalogue(home).inventory, [kind_named(kind)] if kind else KINDS.values()))
+        holdings = [inventory(home, each) for each in ([kind_named(kind)] if kind else KINDS.values())]
     if as_json:
         return print(f"[{','.join(each.model_dump_json() for each in holdings)}]")
     for each in holdings:

@@ -1,6 +1,5 @@
 """What is stored: listing, exporting and deleting it."""
 
-import threading
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
@@ -19,8 +18,6 @@ from wayvane.store.tables import SHAPES
 from wayvane_models.calendars import has_calendar
 from wayvane_models.names import folded, similar_names
 
-BLOCK_DAYS = 64
-
 
 class Entry(BaseModel):
     names: dict[str, str] = Field(description="A route, airport, hub or city.")
@@ -37,45 +34,16 @@ class Inventory(BaseModel):
     entries: list[Entry]
 
 
-class Catalogue:
-    """Counting reads every row, so the counts are kept by blocks of days until an import touches them."""
-
-    def __init__(self, home: Home) -> None:
-        self.store, self.revision = home.observations, home.observations.revision()
-        self.counts: dict[tuple[str, int], pl.DataFrame] = {}
-        self.counting = threading.Lock()
-
-    def inventory(self, kind: Kind) -> Inventory:
-        with self.counting:
-            revision, changes = self.store.revision(), self.store.changes_after(self.revision)
-            if changes is None:
-                self.counts.clear()
-            for change in changes or ():
-                for block in _blocks(change.first_day, change.last_day):
-                    self.counts.pop((change.kind, block), None)
-            self.revision = revision
-            span = self.store.span(kind.name)
-            parts = [self._counted(kind, block) for block in _blocks(*span)] if span else []
-        by = SHAPES[kind.name].group
-        groups = _added_up(pl.concat(parts), by).sort(by).select(pl.exclude(by), names=pl.struct(by)) if parts else None
-        entries = [] if groups is None else [Entry(**row) for row in groups.iter_rows(named=True)]
-        rows = sum(entry.rows for entry in entries)
-        simulated, set_aside = self.store.simulated([kind.name]), self.store.count_set_aside(kind.name)
-        return Inventory(kind=kind.name, rows=rows, simulated=simulated, set_aside=set_aside, entries=entries)
-
-    def _counted(self, kind: Kind, block: int) -> pl.DataFrame:
-        if (kind.name, block) not in self.counts:
-            days = (date.fromordinal(block * BLOCK_DAYS + day) for day in (0, BLOCK_DAYS - 1))
-            self.counts[kind.name, block] = _added_up(self.store.summary(kind.name, *days), SHAPES[kind.name].group)
-        return self.counts[kind.name, block]
-
-
-def _blocks(first: date, last: date) -> range:
-    return range(first.toordinal() // BLOCK_DAYS, last.toordinal() // BLOCK_DAYS + 1)
-
-
-def _added_up(counts: pl.DataFrame, by: tuple[str, ...]) -> pl.DataFrame:
-    return counts.group_by(by).agg(pl.sum("rows"), pl.min("first"), pl.max("last"))
+def inventory(home: Home, kind: Kind) -> Inventory:
+    store, by = home.observations, SHAPES[kind.name].group
+    groups = store.summary(kind.name).select(pl.exclude(by), names=pl.struct(by))
+    return Inventory(
+        kind=kind.name,
+        rows=int(groups["rows"].sum()),
+        simulated=store.simulated([kind.name]),
+        set_aside=store.count_set_aside(kind.name),
+        entries=[Entry(**row) for row in groups.iter_rows(named=True)],
+    )
 
 
 def export(home: Home, kind: Kind, chosen: Export, out: Path) -> int:

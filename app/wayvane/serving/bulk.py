@@ -37,7 +37,9 @@ def answer_in_bulk(
     groups = {days: questions.filter(pl.col(when).is_in(its)) for days, its in dates.items()}
     if cluster is None:
         answers: Iterator[pl.DataFrame] = (
-            respond(asked, live.context(live.window.history_for(days), now)) for days, asked in groups.items()
+            respond(part, live.context(live.window.history_for(days), now))
+            for days, asked in groups.items()
+            for part in asked.sort(when, maintain_order=True).iter_slices(PART_ROWS)
         )
     else:
         live.context(None, now).trained()

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import date
@@ -24,8 +24,9 @@ RETRY_SECONDS = 10
 
 
 class Service:
-    def __init__(self, home: Home, tasks: Sequence[Task[Any, Any]]) -> None:
-        self.home, self.tasks, self.monitor = home, tasks, Monitor(home)
+    def __init__(self, home: Home, tasks: Sequence[Task[Any, Any]], asked: Collection[date] = ()) -> None:
+        """A command knows beforehand which days will be `asked` about."""
+        self.home, self.tasks, self.asked, self.monitor = home, tasks, asked, Monitor(home)
         self.live: dict[str, Live] = {}
         self.wanted: dict[str, tuple[str, dict[str, Any] | None]] = {}
         """The registry's live versions, with their track records."""
@@ -59,7 +60,9 @@ class Service:
             for task in tasks:  # all are begun before any is waited for
                 live = self.live.get(task.name)
                 if task.name not in self._loading and (live is None or live.window.has_surplus(today)):
-                    self._loading[task.name] = self._loaders.submit(Window.load, task, self.home.observations, today)
+                    self._loading[task.name] = self._loaders.submit(
+                        Window.load, task, self.home.observations, today, self.asked
+                    )
             for task in tasks:
                 with self._contained(task.name, revision):
                     self._follow_task(task, revision, today)

@@ -1,8 +1,8 @@
-"""Answering a file of requests: its rows, each followed by the columns of its answer."""
+"""Answering a file of requests, as tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import orjson
@@ -16,18 +16,17 @@ from wayvane.ingest.requests import Requests
 from wayvane.ingest.sheets import ROW
 from wayvane.serving.bulk import answer_in_bulk
 from wayvane.serving.live import Live
-from wayvane.serving.window import DayRange
 from wayvane.tasks.schemas import Question
-from wayvane.tasks.task import Endpoint
+from wayvane.tasks.task import Endpoint, Task
 from wayvane_models.engine import Engine
 
-CHUNK = 50_000
+CHUNK = 20_000
 CELLS = {"date": Cell.DAY, "number": Cell.NUMBER, "integer": Cell.NUMBER, "boolean": Cell.FLAG, "string": Cell.NAME}
 
 
-def requests_kind(live: Live, endpoint: Endpoint[Any, Any]) -> Kind:
+def requests_kind(task: Task[Any, Any], endpoint: Endpoint[Any, Any]) -> Kind:
     """A request's fields as columns. Those that observations have too are known by the same names."""
-    observed = KINDS[live.window.task.kinds[0]]
+    observed = KINDS[task.kinds[0]]
     schema, known = endpoint.question.model_json_schema(), {column.name: column for column in observed.columns}
     columns = []
     for name, field in schema["properties"].items():
@@ -43,11 +42,9 @@ def requests_kind(live: Live, endpoint: Endpoint[Any, Any]) -> Kind:
     return Kind(name, tuple(columns), derived=derived, resolve=resolve, layouts=layouts, decisive=endpoint.decisive)
 
 
-def day_ranges(live: Live, endpoint: Endpoint[Any, Any], sheets: Sequence[Requests]) -> set[DayRange | None]:
-    """Those that the answers will load."""
+def days_asked(endpoint: Endpoint[Any, Any], sheets: Sequence[Requests], now: datetime) -> set[date]:
     field = endpoint.question.day_field
-    dates = {day for sheet in sheets for day in sheet.fields[field].drop_nulls().unique()} if field else ()
-    return {live.window.range_for(day) for day in dates}
+    return {day or now.date() for sheet in sheets for day in sheet.fields[field].unique()} if field else set()
 
 
 def answers(
@@ -76,25 +73,6 @@ def answers(
                     rows += ({ROW: numbers[place]} | row | _stamp(reply) | {"error": None} for row in own or [{}])
             if rows:
                 yield pl.DataFrame(rows, infer_schema_length=None)
-
-
-def joined(
-    endpoint: Endpoint[Any, Any], sheets: Sequence[Requests], answers: Sequence[Iterable[pl.DataFrame]]
-) -> pl.DataFrame:
-    tables, answered = [], []
-    for (_, written, _), parts in zip(sheets, answers, strict=True):
-        ours = pl.concat(parts, how="diagonal_relaxed").cast({ROW: pl.UInt32, "error": pl.String})
-        ours = ours.sort(ROW, maintain_order=True).select(pl.exclude("error"), "error")
-        renamed = {name: _unused(name, written.columns) for name in ours.columns if name != ROW}
-        tables.append(written.join(ours.rename(renamed), on=ROW, maintain_order="right").drop(ROW))
-        answered.append(ours.filter(pl.col("error").is_null()))
-    if endpoint.totals and len(ours := pl.concat(answered, how="diagonal_relaxed")):
-        tables.append(endpoint.totals(ours).rename(renamed, strict=False))
-    return pl.concat(tables, how="diagonal_relaxed")
-
-
-def _unused(name: str, theirs: Sequence[str]) -> str:
-    return _unused(f"answer_{name}", theirs) if name in theirs else name
 
 
 def answer_table(endpoint: Endpoint[Any, Any], answer: dict[str, Any]) -> pl.DataFrame:

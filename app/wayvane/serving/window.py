@@ -2,7 +2,7 @@
 
 import io
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import chain
@@ -54,9 +54,12 @@ class Window:
     older: OlderHistories
 
     @classmethod
-    def load(cls, task: Task[Any, Any], store: Observations, today: date) -> Self:
+    def load(cls, task: Task[Any, Any], store: Observations, today: date, asked: Collection[date] = ()) -> Self:
+        """If the days that will be `asked` about are known, and all are older, it holds no rows."""
         revision, span = store.revision(), store.span(task.kinds[0])
         start = _start_for(task, span, today)
+        if span and asked and not _is_within(task, span, start, max(asked)):
+            start = span[1] + timedelta(1)
         history = task.history({kind: store.scan(kind, start) for kind in task.kinds})
         window = cls(
             task, store, revision, revision, history, span, start, store.simulated(task.kinds), OlderHistories()
@@ -95,7 +98,7 @@ class Window:
 
     def range_for(self, day: date) -> DayRange | None:
         """The days to load for a question about this one; None if they are in memory."""
-        if not (self.task.reach and self.span) or max(day - self.task.reach[0], self.span[0]) >= self.start:
+        if _is_within(self.task, self.span, self.start, day):
             return None
         first = day - timedelta(day.toordinal() % RANGE_DAYS)
         return first, first + timedelta(RANGE_DAYS - 1)
@@ -150,3 +153,8 @@ def unpacked(packed: Packed) -> dict[str, list[pl.DataFrame]]:
 
 def _start_for(task: Task[Any, Any], span: DayRange | None, today: date) -> date:
     return min(span[1], today) - SLACK - task.reach[0] if task.reach and span else date.min
+
+
+def _is_within(task: Task[Any, Any], span: DayRange | None, start: date, day: date) -> bool:
+    """Whether a question about the day needs no rows from before the start."""
+    return not (task.reach and span) or max(day - task.reach[0], span[0]) >= start

@@ -17,7 +17,7 @@ from wayvane.settings import Settings
 from wayvane.store import locks
 from wayvane.store.tables import metadata
 
-REVISION = "0008"
+REVISION = "0009"
 """The newest migration. Knowing it spares most starts the import of Alembic."""
 OLDEST_SQLITE = (3, 35)
 """The first with RETURNING."""

@@ -11,11 +11,11 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from wayvane.store import bulk, changes
+from wayvane.store import bulk, changes, tallies
 from wayvane.store.changes import Change, Revision
 from wayvane.store.database import Database
 from wayvane.store.names import Named, Spellings, having
-from wayvane.store.series import HASH, SeriesCache
+from wayvane.store.series import SeriesCache
 from wayvane.store.tables import SHAPES, Shape, set_aside
 from wayvane.store.usual_prices import UsualPrices
 from wayvane.store.writing import SOURCE, Writing
@@ -94,18 +94,10 @@ class Observations:
         first, last = found.cast(pl.Date).row(0)
         return (first, last) if first else None
 
-    def summary(self, kind: str, first: date | None = None, last: date | None = None) -> pl.DataFrame:
-        """Each stored series, with its number of `rows` and its `first` and `last` time."""
-        shape = SHAPES[kind]
-        series, when = shape.table.c.series, shape.table.c[shape.when]
-        query = sa.select(series, sa.func.count(), sa.func.min(when), sa.func.max(when)).group_by(series)
-        query = query.where(*shape.within(first, last))
-        schema = pl.Schema(
-            {"series": pl.UInt32(), "rows": pl.Int64(), "first": shape.when_type, "last": shape.when_type}
-        )
+    def summary(self, kind: str) -> pl.DataFrame:
+        """Each stored route, airport, hub or city, with its number of `rows` and its `first` and `last` time."""
         with self.database.reading() as connection:
-            counts = bulk.read(connection, query, schema)
-            return self._series.of(connection, shape).rows.drop(HASH).join(counts, on="series").drop("series")
+            return tallies.read(connection, SHAPES[kind])
 
     def news(self, kind: str, last: date, limit: int) -> pl.DataFrame:
         """The newest `limit` rows with news up to a day, as a count of `rows` for each `day` and group."""
@@ -183,7 +175,10 @@ class Observations:
             chosen = self._chosen(connection, shape, first, last, named)
             ends = connection.execute(sa.select(sa.func.min(when), sa.func.max(when)).where(*chosen)).one()
             if count := connection.execute(statement.where(*chosen)).rowcount:
-                changes.log(connection, kind, *(bulk.day_of(end, shape.when_type) for end in ends))
+                days = [bulk.day_of(end, shape.when_type) for end in ends]
+                if isinstance(statement, sa.Delete):
+                    tallies.count_again(connection, shape, *days)
+                changes.log(connection, kind, *days)
         return count
 
     def _chosen(

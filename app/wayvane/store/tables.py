@@ -180,6 +180,18 @@ changes = sa.Table(
     sa.Column("removes", sa.Boolean, nullable=False, server_default=sa.true()),
 )
 
+# The rows of each group in each block of days. Times are as the kind's own table has them.
+tallies = sa.Table(
+    "tallies",
+    metadata,
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("block", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("other_name", sa.Text, primary_key=True),  # empty, unless a group has two
+    *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("rows", "first", "last")),
+    sqlite_with_rowid=False,
+)
+
 # The rows that conflicted with others when a migration merged keys. Each is JSON, with its values as they were stored.
 set_aside = sa.Table(
     "set_aside",

@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 import sqlalchemy as sa
 
-from wayvane.store import bulk, changes, estimates
+from wayvane.store import bulk, changes, estimates, tallies
 from wayvane.store.names import Spellings
 from wayvane.store.passes import with_stored_passes
 from wayvane.store.series import Series
@@ -31,6 +31,7 @@ class Writing:
         self.days: list[date] = []
         self.changed: list[pl.DataFrame] | None = []
         """The rows as they now stand, while they are few."""
+        self.added: list[pl.DataFrame] = []
 
     def add(self, batch: pl.DataFrame) -> None:
         """No key may repeat within a source, and rows that the shape keeps `together` must share a batch."""
@@ -54,6 +55,10 @@ class Writing:
                 any(c["removed"] for c in self.counts.values()),
             )
             days = min(self.days), max(self.days)
+            if removes:
+                tallies.count_again(self.connection, self.shape, *days)
+            elif self.added:
+                tallies.add(self.connection, self.shape, self.added)
             changes.log(self.connection, self.shape.kind, *days, rows=rows, removes=removes, simulated=simulated)
 
     def _numbered(self, batch: pl.DataFrame) -> pl.DataFrame:
@@ -96,6 +101,8 @@ class Writing:
         bulk.delete(self.connection, shape.table, touched.filter(pl.col(OUTCOME) != "added").select(shape.row_key))
         bulk.insert(self.connection, shape.table, kept.select(shape.row_schema.names()))
         self.days += touched[shape.when].gather([0, -1]).cast(pl.Date).to_list()
+        if len(added := touched.filter(pl.col(OUTCOME) == "added")):
+            self.added.append(tallies.of_rows(shape, added))
         if self.changed is not None:
             self.changed.append(kept.select(shape.schema.names()))
             self.changed = self.changed if sum(map(len, self.changed)) <= changes.MAX_ROWS else None

@@ -33,7 +33,8 @@ def plain_inputs(cases: Cases) -> tuple[Features, Prices]:
 
 def _with_unit(cases: Cases) -> Prices:
     quotes, keys, now = cases.quotes, cases.keys[:, None], np.log(cases.prices)[:, None]
-    unit = np.exp(np.nanquantile(np.hstack([now, quotes.logs(keys + OFFSETS)]), 0.5, axis=1, method="higher"))
+    around = np.sort(np.hstack([now, quotes.logs(keys + OFFSETS)]))  # `nanquantile` would go row by row
+    unit = np.exp(around[np.arange(len(around)), np.isfinite(around).sum(axis=1) // 2])
     at_outcome = keys + cases.ahead[:, None]
     shown = quotes.logs(
         np.hstack([keys + SHOWN, at_outcome + WEEKS_BACK - (cases.ahead[:, None] - 1) // 7 * 7 * SAME_LEAD])
