@@ -6,7 +6,8 @@ import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, settings
 
-from tests.helpers import Installation
+from tests.helpers import TODAY, Installation
+from wayvane_models.fares.simulator import simulate_fares
 
 pytest_plugins = ["tests.browser"] if find_spec("playwright") else []
 
@@ -24,6 +25,36 @@ def no_real_settings():
         for name in [name for name in os.environ if name.startswith("WAYVANE_")]:
             patch.delenv(name)
         yield
+
+
+SMALL_SAMPLES = {
+    "fares.training.MAX_FITTED": 45_000,
+    "fares.training.MAX_TESTED": 15_000,
+    "fares.training.MIN_FITTED": 800,
+    "fares.training.MIN_TESTED": 300,
+    "fares.methods.stacking.MAX_CASES": 2000,
+    "fares.methods.dc_airfare.MAX_SLICES": 120,
+    "delay.methods.random_forest.CASES": 600,
+    "delay.methods.random_forest.TUNING_CASES": 400,
+}
+
+
+@pytest.fixture(autouse=True, scope="session")
+def small_samples():
+    """For trainings in this process. The demo and the commands' own processes take the usual ones."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, size in SMALL_SAMPLES.items():
+            patch.setattr(f"wayvane_models.{name}", size)
+        yield
+
+
+@pytest.fixture(scope="session")
+def trained_fares(tmp_path_factory):
+    """Simulated fares up to `TODAY`, and every method trained on them by the command, which printed `output`."""
+    with Installation(tmp_path_factory.mktemp("fares")) as wayvane:
+        wayvane.store("fares", simulate_fares(TODAY))
+        wayvane.output = wayvane.call("train", "fares", "--method", "all")
+        yield wayvane
 
 
 @pytest.fixture

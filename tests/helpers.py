@@ -6,13 +6,16 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 import httpx
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
+from wayvane.cli import app
 from wayvane.home import Home
 from wayvane.ingest.importing import import_files, import_frame
 from wayvane.ingest.kinds import KINDS
@@ -24,6 +27,8 @@ from wayvane.training import pipeline
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
+TODAY = date(2026, 11, 6)
+"""Of the simulated fares."""
 KEY = "the-admin-key"
 ADMIN = {"Authorization": f"Bearer {KEY}"}
 
@@ -86,6 +91,12 @@ class Installation:
         done = subprocess.run(command, env=self.env(), cwd=self.folder, capture_output=True, text=True, **options)
         assert not check or done.returncode == 0, done.stderr
         return done
+
+    def call(self, *words):
+        """What a command prints, when it runs in this process."""
+        done = CliRunner().invoke(app, words, env=self.env(), catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.stdout
 
     @contextmanager
     def started(self, *words, **settings):

@@ -20,7 +20,7 @@ from xgboost.callback import TrainingCallback
 
 from tests.delay.airline import FLIGHTS, KEY, WEATHER, WEEK, as_bts, filed
 from tests.helpers import until
-from wayvane_models.delay import Archive, train
+from wayvane_models.delay import Archive, History, train
 from wayvane_models.delay.data.cases import Stage
 from wayvane_models.delay.data.counts import FOLDS
 from wayvane_models.delay.methods import random_forest, xgboost
@@ -84,15 +84,17 @@ def test_repeated_work_reaches_each_executor_once(spark, tmp_path):
     assert 1 <= len(list(tmp_path.iterdir())) <= 2
 
 
-def test_a_run_survives_the_loss_of_an_executor_and_has_the_same_skill(spark, trained, tmp_path):
+def test_a_run_survives_the_loss_of_an_executor_and_has_the_same_skill(spark, tmp_path):
+    board = FLIGHTS.with_columns(sched_arr=None, arr_delay=None)  # departures alone need half the fits
     killer = threading.Timer(0.5, os.kill, [executor_of(spark), signal.SIGKILL])
 
     def progress(step, share):
         if step == "Backtesting" and share == 0:
             killer.start()
 
-    there = train(Archive(*filed(tmp_path, FLIGHTS, WEATHER), spark), Options(progress=progress))
-    skills = [1 - each.errors["error"].sum() / each.errors["baseline"].sum() for each in (there, trained)]
+    there = train(Archive(*filed(tmp_path, board, WEATHER), spark), Options(progress=progress))
+    here = train(History(board, WEATHER))
+    skills = [1 - each.errors["error"].sum() / each.errors["baseline"].sum() for each in (there, here)]
     assert killer.finished.is_set()
     assert there.method == "xgboost"
     assert skills[0] == pytest.approx(skills[1], abs=0.005)

@@ -1,24 +1,16 @@
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 import polars as pl
 import pytest
 
-from tests.helpers import Installation
 from wayvane.tasks.fares import TASK
 from wayvane.tasks.task import Context
 from wayvane_models.fares.data.history import FareHistory
-from wayvane_models.fares.simulator import simulate_fares
-
-TODAY = date(2026, 11, 6)
 
 
 @pytest.fixture(scope="package")
-def trained(tmp_path_factory):
-    """Simulated fares up to `TODAY`, and every method trained on them by the command, which printed `output`."""
-    with Installation(tmp_path_factory.mktemp("fares")) as wayvane:
-        wayvane.store("fares", simulate_fares(TODAY))
-        wayvane.output = wayvane.run("train", "fares", "--method", "all").stdout
-        yield wayvane
+def trained(trained_fares):
+    return trained_fares
 
 
 @pytest.fixture(scope="package")

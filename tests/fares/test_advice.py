@@ -4,8 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.fares.conftest import TODAY
-from tests.helpers import quotes
+from tests.helpers import TODAY, quotes
 from wayvane.tasks.fares.advice_schemas import AdviceAnswer
 from wayvane_models.advice.episodes import GONE_COST, Waits
 from wayvane_models.fares.data.history import FareHistory

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.fares.conftest import TODAY
-from tests.helpers import ADMIN, quotes, without_stamp
+from tests.helpers import ADMIN, TODAY, quotes, without_stamp
 from wayvane.errors import Invalid
 from wayvane.tasks.fares.predict import FaresAnswer
 from wayvane_models.fares.simulator import simulate_fares

@@ -4,7 +4,7 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from tests.fares.conftest import TODAY
+from tests.helpers import TODAY
 from wayvane_models.fares.simulator import simulate_fares
 
 FLIGHT = {"origin": "PEK", "destination": "SHA", "flight_number": "CA1831", "as_of": str(TODAY)}

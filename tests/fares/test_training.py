@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.fares.conftest import TODAY
+from tests.helpers import TODAY
 from wayvane_models import advice
 from wayvane_models.fares import training
 from wayvane_models.fares.data.cases import sample_cases
@@ -64,7 +64,7 @@ def test_stage_one_fills_the_28_unknown_cells_with_a_moving_average():
 
 def test_the_backtest_command_shows_the_papers_comparisons_and_the_advice(wayvane):
     wayvane.store("fares", simulate_fares(TODAY, days=50, services=SERVICES[:4], furthest=30))
-    output = wayvane.run("backtest", "fares").stdout
+    output = wayvane.call("backtest", "fares")
     for words in ("MAE", "MAPE", "day 6", "Bayesian ridge", "elastic net", "linear regression", "gradient boosting"):
         assert words in output
     for words in ("without external features", "stacking", "best fixed day", "share of best saving", "happened"):

@@ -1,6 +1,7 @@
 """A server that follows a live feed answers as one that has just started."""
 
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -19,7 +20,7 @@ from wayvane.ingest.options import ImportOptions
 from wayvane.ingest.together import import_together
 from wayvane.serving.service import Service
 from wayvane.store.tables import SHAPES
-from wayvane.tasks import all_tasks
+from wayvane.tasks import all_tasks, task_named
 from wayvane_models.fares.simulator import SERVICES, simulate_fares
 
 TODAY = datetime.now(UTC).date()
@@ -59,12 +60,17 @@ def answers_of(client):
     return [client.post(path, content=orjson.dumps(request)).json() for path, request in QUESTIONS]
 
 
-def test_between_imports_and_deletions_in_any_order_both_servers_answer_as_a_fresh_start(on_each_database):
+def test_between_imports_and_deletions_in_any_order_both_servers_answer_as_a_fresh_start(
+    on_each_database, trained_fares
+):
     wayvane, chance = on_each_database, random.Random(0)
     for kind, table in ROWS.items():
         wayvane.store(kind, table.sample(fraction=0.9, seed=0))
-    for task in ["delay"] if wayvane.settings["database_url"] else ["fares", "delay"]:  # fares have a baseline
-        wayvane.train(task)
+    wayvane.train("delay")
+    registry = trained_fares.home.registry
+    wayvane.home.registry.publish(
+        *registry.load("fares", registry.live("fares"), task_named("fares").load), time.time()
+    )
     with wayvane.serving("--no-jobs") as one, wayvane.serving("--no-jobs") as other:
         for step in range(14):
             taker, follower = chance.sample([one, other], 2)
