@@ -37,6 +37,7 @@ class Sandbox:
     """Its processes are kept for the next call, which then does not wait for a start."""
 
     def __init__(self, outage: Callable[[], str | None], *, niceness: int = 0, keep: bool = True) -> None:
+        """Those that are kept do small work, for which waking more threads takes longer than it saves."""
         self.outage, self.niceness, self.keep = outage, niceness, keep
         self.idle: list[_Process] = []
 
@@ -61,13 +62,13 @@ class Sandbox:
             while not (process := self.idle.pop()).child.is_alive():
                 process.end()
             return process
-        return _Process(self.niceness)
+        return _Process(self.niceness, self.keep)
 
 
 class _Process:
-    def __init__(self, niceness: int) -> None:
+    def __init__(self, niceness: int, one_thread: bool) -> None:
         self.pipe, theirs = multiprocessing.Pipe()
-        self.child = multiprocessing.get_context("spawn").Process(target=_serve, args=(theirs, niceness))
+        self.child = multiprocessing.get_context("spawn").Process(target=_serve, args=(theirs, niceness, one_thread))
         self.child.start()
         self.stats = psutil.Process(self.child.pid)
         theirs.close()
@@ -103,8 +104,10 @@ class _Process:
         sweep()
 
 
-def _serve(pipe: Connection, niceness: int) -> None:
+def _serve(pipe: Connection, niceness: int, one_thread: bool) -> None:
     os.nice(niceness)
+    if one_thread:
+        os.environ["POLARS_MAX_THREADS"] = "1"
     for number in (signal.SIGINT, signal.SIGTERM):  # a server that is stopping lets its requests finish
         signal.signal(number, signal.SIG_IGN)
     end_with_parent()

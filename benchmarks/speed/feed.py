@@ -30,6 +30,7 @@ from wayvane.watching.watcher import Watcher
 
 RATE, ROWS = 50, 50
 FLIGHTS, HUBS, WATCHES = 200_000, 5000, 100_000
+NEWS_OF_FLIGHTS = 38_000
 TODAY = date.today()
 
 
@@ -74,7 +75,13 @@ def counts(days_ago: range) -> pl.DataFrame:
 
 
 def us_flights() -> pl.DataFrame:
-    return pl.concat(flights for _, flights in months(540_000, TODAY - timedelta(2)))
+    return pl.concat(flights for _, flights in months(540_000, TODAY - timedelta(2))).sort("flight_date", "sched_dep")
+
+
+def before_the_last_flights() -> pl.DataFrame:
+    """Those whose news the feed will bring are only scheduled."""
+    has_news = pl.int_range(pl.len()) < pl.len() - NEWS_OF_FLIGHTS
+    return us_flights().with_columns(pl.when(has_news).then(pl.col("dep_delay", "arr_delay", "cancelled")))
 
 
 def shuffled(rows: pl.DataFrame) -> pl.DataFrame:
@@ -92,8 +99,8 @@ SCENES = {
     "540,000 flights": Scene(
         "flights",
         "delay",
-        lambda: iter([us_flights()]),
-        lambda: us_flights().sort("flight_date").tail(60_000).with_columns(pl.col("dep_delay", "arr_delay") + 1),
+        lambda: iter([before_the_last_flights()]),
+        lambda: us_flights().tail(NEWS_OF_FLIGHTS),
         lambda home: stage.new_requests(home, "delay", 60_000),
     ),
     "5,000 daily hubs": Scene(

@@ -23,6 +23,14 @@ def cores() -> int:
     return int(asked) if asked.isdecimal() and int(asked) else cpu_count()
 
 
+def wait_without_spinning() -> None:
+    """OpenMP's threads spin while they wait for each other, so that on a busy machine a training may never end.
+
+    It holds for the runtimes that are loaded from now on, as XGBoost's and torch's are when they are first needed.
+    """
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
 def release_memory() -> None:
     """The GNU C library keeps what large arrays have freed, unless it is asked."""
     if platform.libc_ver()[0] == "glibc":
@@ -34,6 +42,7 @@ def run_in_subprocess(function: Callable[P, R], *args: P.args, **kwargs: P.kwarg
     # The standard library's would run a script again unless that guards its `__main__`.
     from joblib.externals.loky import get_reusable_executor
 
+    wait_without_spinning()
     process = get_reusable_executor(1, timeout=IDLE_SECONDS, initializer=end_with_parent)
     return process.submit(function, *args, **kwargs).result()
 

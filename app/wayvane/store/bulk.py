@@ -109,10 +109,17 @@ def insert(connection: sa.Connection, table: sa.Table, rows: pl.DataFrame) -> No
 
 
 def delete(connection: sa.Connection, table: sa.Table, keys: pl.DataFrame) -> None:
-    if len(keys):
-        mark = "%s" if connection.dialect.name == "postgresql" else "?"
-        matches = " AND ".join(f"{column} = {mark}" for column in _quoted(keys.columns))
-        connection.exec_driver_sql(f"DELETE FROM {table.name} WHERE {matches}", _encoded(keys).rows())
+    if keys.is_empty():
+        return
+    keys, names = _encoded(keys), ", ".join(_quoted(keys.columns))
+    if connection.dialect.name == "postgresql":  # one statement, where a round trip for each row would cost the most
+        chosen = f"SELECT * FROM unnest({', '.join(['%s::bigint[]'] * keys.width)})"
+        lists = tuple(column.to_list() for column in keys)
+        connection.exec_driver_sql(f"DELETE FROM {table.name} WHERE ({names}) IN ({chosen})", lists)
+    else:
+        connection.exec_driver_sql(
+            f"DELETE FROM {table.name} WHERE ({names}) = ({','.join('?' * keys.width)})", keys.rows()
+        )
 
 
 @cache

@@ -35,7 +35,7 @@ class Observations:
         return pl.concat(self.scan(kind, first, last), rechunk=True)
 
     def scan(self, kind: str, first: date | None = None, last: date | None = None) -> Iterator[pl.DataFrame]:
-        """The same in at least one part, each a span of time. A later part may be of a later state of the store."""
+        """The same in at least one part, in the order of time. A later part may be of a later state of the store."""
         shape, names = SHAPES[kind], pl.DataFrame()
 
         def read(chosen: list[Any]) -> pl.DataFrame:
@@ -199,16 +199,16 @@ class Observations:
         return self._series.of(connection, shape).rows.select(shape.series).cast(pl.Categorical())
 
     def _spans(self, shape: Shape, first: date | None, last: date | None) -> Iterator[list[Any]]:
-        """Conditions that cut the days into parts of about `PART_ROWS`."""
-        when, start = shape.table.c[shape.when], shape.within(first, None)
+        """Conditions that cut the rows into parts of about `PART_ROWS`, within a day if it has more."""
+        columns, start, until = shape.table.c[shape.when, "series"], shape.within(first, None), shape.within(None, last)
         while True:
-            query = sa.select(when).where(*start, *shape.within(None, last)).order_by(when).offset(PART_ROWS).limit(1)
+            query = sa.select(*columns).where(*start, *until).order_by(*columns).offset(PART_ROWS).limit(1)
             with self.database.reading() as connection:
-                end = connection.scalar(query)
-            yield [*start, *(shape.within(None, last) if end is None else [when <= end])]
+                end = connection.execute(query).first()
+            yield [*start, *(until if end is None else [sa.tuple_(*columns) <= tuple(end)])]
             if end is None:
                 return
-            start = [when > end]
+            start = [sa.tuple_(*columns) > tuple(end)]
 
     @contextmanager
     def _writing(self, kind: str, replace: bool, simulated: bool) -> Iterator[Writing]:

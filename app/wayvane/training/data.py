@@ -46,7 +46,7 @@ def training_set(home: Home, task: Task[Any, Any], setup: Setup, progress: Progr
     simulated = home.observations.simulated(task.kinds[bool(setup.files) :])
     if task.archive is None:
         prints = {kind: Fingerprint(kind) for kind in task.kinds}
-        history = task.history({kind: map(prints[kind].sorted, home.observations.scan(kind)) for kind in task.kinds})
+        history = task.history({kind: map(prints[kind].sorted, _by_whole_times(home, kind)) for kind in task.kinds})
         yield TrainingSet(history, {kind: each.source() for kind, each in prints.items()}, simulated, [])
         return
     with scratch_folder() as scratch:
@@ -57,10 +57,22 @@ def training_set(home: Home, task: Task[Any, Any], setup: Setup, progress: Progr
                 notes.append(f"The {kind} came from {len(read.files):,} file(s), less {read.rejected:,} bad row(s).")
                 notes += read.warnings
             else:
-                staging.write(kind, home.observations.scan(kind))
+                staging.write(kind, _by_whole_times(home, kind))
         if not staging.files[task.kinds[0]]:
             raise Invalid(f"There are no {task.kinds[0]} to train on.")
         yield TrainingSet(task.archive(staging.files, setup.engine), staging.sources, simulated, notes)
+
+
+def _by_whole_times(home: Home, kind: str) -> Iterator[pl.DataFrame]:
+    """The store's parts, cut only between two times. Within one, their order depends on that of the imports."""
+    when, held = pl.col(SHAPES[kind].when), list[pl.DataFrame]()
+    for part in home.observations.scan(kind):
+        rows = pl.concat([*held, part])
+        if len(whole := rows.filter(when < when.max())):
+            yield whole
+            rows = rows.filter(when == when.max())
+        held = [rows]
+    yield from held
 
 
 class ParquetStaging:

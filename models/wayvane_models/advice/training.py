@@ -115,7 +115,7 @@ class Trainer:
         tables = [report.beside_fixed_days(title, self.tested, records)] if records else []
         for name, outlook in self.outlooks.items():
             margin = self.thresholds[name]["normal"].margin or MARGINS[0]
-            tables.append(report.calibration(self.tested, outlook, outlook.saving > margin))
+            tables.append(report.calibration(self.tested, outlook, is_worth_waiting(outlook, margin)))
         return tables
 
     def _fitted(self, waits: Waits, step: str) -> dict[str, Method]:
@@ -143,15 +143,17 @@ def _is_thin(quotes: Quotes, since: int) -> bool:
 
 def _threshold(tested: Waits, outlook: Outlook, max_paying_more: float) -> Threshold:
     """Of the margins at which waiting paid and few paid more, the best if losses count half as much again."""
-    best, worth = _at_margin(tested, outlook, None), 0.0
+    best, worth = None, 0.0
     for margin in MARGINS.tolist():
-        threshold = _at_margin(tested, outlook, margin)
-        gains = tested.episodes.offered - report.paid(tested, threshold.waits(outlook))
-        is_safe = threshold.record["paid_more"] <= max_paying_more
-        paid = is_safe and is_significant(gains, departure_of(tested.choices.keys))
-        if paid and (felt := gains.sum() + gains[gains < 0].sum() / 2) > worth:
-            best, worth = threshold, felt
-    return best
+        gains = tested.episodes.offered - report.paid(tested, waiting := is_worth_waiting(outlook, margin))
+        is_better = (felt := gains.sum() + gains[gains < 0].sum() / 2) > worth
+        if (
+            is_better
+            and report.record_of(tested, waiting)["paid_more"] <= max_paying_more
+            and is_significant(gains, departure_of(tested.choices.keys))
+        ):
+            best, worth = margin, felt
+    return _at_margin(tested, outlook, best)
 
 
 def _at_margin(tested: Waits, outlook: Outlook, margin: float | None) -> Threshold:

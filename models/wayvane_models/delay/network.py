@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from wayvane_models.delay.curves import logit, sigmoid
 from wayvane_models.delay.data.units import Floats
@@ -45,7 +46,8 @@ class Network:
         biases = [np.zeros(size, np.float32) for size in sizes[1:]]
         biases[-1] += logit((targets.sum(axis=0) + 0.5) / (len(targets) + 1))
         network = cls(centre, scale, weights, biases)
-        network._descend(network._inputs(features), targets, noise, random)
+        with threadpool_limits(1, "blas"):  # at this size, more threads would only spin
+            network._descend(network._inputs(features), targets, noise, random)
         return network
 
     def predict(self, features: Floats) -> Floats:

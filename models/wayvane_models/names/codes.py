@@ -24,6 +24,7 @@ _AIRLINES = """
 """
 AIRLINES = dict(zip(_AIRLINES.split()[::2], _AIRLINES.split()[1::2], strict=True))
 """Larger passenger airlines, by ICAO's code. Any other keeps the code that it is given."""
+FEW_NAMES = 2000
 
 
 def airline_code(code: str) -> str:
@@ -46,9 +47,14 @@ def zone_of(airport: str) -> str | None:
 
 
 def respelled(names: pl.Series, spell: Callable[[str], str]) -> pl.Series:
-    names = names.cast(pl.String)
-    changed = {name: new for name in names.unique().drop_nulls() if (new := spell(name)) != name}
+    names = names if names.dtype == pl.String else names.cast(pl.String)
+    changed = {name: new for name in distinct(names) if (new := spell(name)) != name}
     return names.replace(changed) if changed else names
+
+
+def distinct(names: pl.Series) -> set[str]:
+    """Among a feed's few rows, Python finds them before Polars has planned its query."""
+    return set((names if len(names) < FEW_NAMES else names.unique()).to_list()) - {None}
 
 
 @cache

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from wayvane_models.names.codes import airline_code, respelled
+from wayvane_models.names.codes import airline_code, distinct, respelled
 
 _GROUPED = re.compile(r"^([1-9])[,.'\s]([0-9]{3})$")  # as a spreadsheet formats any number
 _PREFIX = "[A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z]"
@@ -49,8 +49,9 @@ def is_another_airlines(airline: str) -> pl.Expr:
 
 def with_split_flight_numbers(rows: pl.DataFrame, airline: str) -> pl.DataFrame:
     """Leaves the bare `flight_number`, and its `owner` in the `airline` column."""
-    rows = rows.with_columns(respelled(rows[airline], airline_code))
-    written = rows["flight_number"].drop_nulls().unique().to_list()
+    rows, written = rows.with_columns(respelled(rows[airline], airline_code)), distinct(rows["flight_number"])
+    if written and all(split_flight_number(text) == (None, text) for text in written):
+        return rows
     prefix, number = (
         pl.col("flight_number").replace_strict(
             {text: split_flight_number(text)[part] for text in written}, default=None, return_dtype=pl.String

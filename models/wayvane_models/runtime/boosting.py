@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wayvane_models.processes import cores
+from wayvane_models.processes import cores, wait_without_spinning
 from wayvane_models.runtime.compiled import compiled
 
 FORK = np.dtype([("column", np.uint32), ("threshold", np.float32)])
@@ -32,6 +32,7 @@ class Booster:
         cls, params: Mapping[str, Any], rounds: int, features: NDArray[Any], label: NDArray[Any], **columns: Any
     ) -> Self:
         """`columns` are XGBoost's, such as `weight`."""
+        wait_without_spinning()
         import xgboost
 
         params = {"nthread": cores(), **params}

@@ -132,16 +132,18 @@ class FareHistory:
 
     def _add(self, fares: Frame | Iterable[Frame]) -> None:
         frames = fares if isinstance(fares, Iterator | list) else [cast(Frame, fares)]
-        numbers, quotes = zip(*map(self._numbered, map(_usable, frames)), strict=True)
-        self.partitions = with_rows(self.partitions, self._markets, np.concatenate(numbers), np.concatenate(quotes))
+        numbers, quotes = map(np.concatenate, zip(*map(self._numbered, map(_usable, frames)), strict=True))
+        self.partitions = with_rows(self.partitions, self._markets, numbers, quotes)
 
     def _numbered(self, fares: pl.DataFrame) -> tuple[NDArray[np.uint32], Rows]:
-        """Each quote's market, and its row. Names are looked up by their hash, and only new ones are read."""
-        hashes = fares.select(pl.struct(NAMES).hash()).to_series().to_numpy()
+        """Each quote's market, and its row. A run of equal names is looked up by its hash, and read only if new."""
+        is_new_run = fares.select(pl.any_horizontal(pl.col(NAMES).ne_missing(pl.col(NAMES).shift()))).to_series()
+        names = fares.select(NAMES).filter(is_new_run)
+        hashes = names.select(pl.struct(NAMES).hash()).to_series().to_numpy()
         places = self._known.hashes.searchsorted(hashes)
         if len(unknown := np.flatnonzero(self._known.hashes[places] != hashes)):
             new, firsts = np.unique(hashes[unknown], return_index=True)
-            offers = self._offers(fares.select(NAMES)[unknown[firsts]].rows())
+            offers = self._offers(names[unknown[firsts]].rows())
             numbers = [
                 (self.catalogues[each.market].number, self.catalogues[each.market].numbers[each]) for each in offers
             ]
@@ -149,7 +151,7 @@ class FareHistory:
             pairs: Any = zip(self._known, (new, markets, in_market), strict=True)
             self._known = Known(*(np.insert(old, at, more) for old, more in pairs))
             places = self._known.hashes.searchsorted(hashes)
-        quotes = np.empty(len(fares), QUOTE)
+        places, quotes = places[is_new_run.to_numpy().cumsum() - 1], np.empty(len(fares), QUOTE)
         quotes["key"] = key_of(self._known.offers[places], fares["departure"].to_numpy(), fares["day"].to_numpy())
         for name in ("price", "rank", "hour"):
             quotes[name] = fares[name].to_numpy()
