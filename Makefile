@@ -22,10 +22,10 @@ else
 endif
 
 test-first-half:
-	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet $(FIRST_HALF)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --durations 10 $(FIRST_HALF)
 
 test-second-half:
-	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet $(addprefix --ignore ,$(FIRST_HALF))
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --durations 10 $(addprefix --ignore ,$(FIRST_HALF))
 
 lint: install
 	$(BIN)/ruff check

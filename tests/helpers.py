@@ -94,7 +94,7 @@ class Installation:
 
     def call(self, *words):
         """What a command prints, when it runs in this process."""
-        done = CliRunner().invoke(app, words, env=self.env(), catch_exceptions=False)
+        done = CliRunner().invoke(app, list(map(str, words)), env=self.env(), catch_exceptions=False)
         assert done.exit_code == 0, done.output
         return done.stdout
 

@@ -4,7 +4,7 @@ import itertools
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -30,7 +30,7 @@ from wayvane.watching.watcher import Watcher
 
 RATE, ROWS = 50, 50
 FLIGHTS, HUBS, WATCHES = 200_000, 5000, 100_000
-NEWS_OF_FLIGHTS = 38_000
+WATCHES_IN_FEED, NEWS_OF_FLIGHTS = 10_000, 38_000
 TODAY = date.today()
 
 
@@ -41,6 +41,8 @@ class Scene(NamedTuple):
     news: Callable[[], pl.DataFrame]
     """Each run of `ROWS` is one import."""
     requests: Callable[[Home], list[Any]]
+    extras: Callable[[Home], object]
+    """Stores what else is in use: watches, forecasts or inputs."""
 
 
 def quotes(days_ago: int) -> pl.DataFrame:
@@ -55,6 +57,9 @@ def quotes(days_ago: int) -> pl.DataFrame:
         query_date=seen,
         price=400 + (row + days_ago * FLIGHTS).hash() % 9 * 50,
         currency=pl.lit("CNY"),
+        seller=pl.format("Seller {}", row % 10 % 3),
+        stops=row % 10 // 8,
+        bags=row % 2,
     )
 
 
@@ -84,6 +89,26 @@ def before_the_last_flights() -> pl.DataFrame:
     return us_flights().with_columns(pl.when(has_news).then(pl.col("dep_delay", "arr_delay", "cancelled")))
 
 
+def weather_forecasts() -> pl.DataFrame:
+    """For every airport and hour of the last ten days, each issued the day before."""
+    hours = pl.datetime_range(TODAY - timedelta(10), TODAY, "1h", time_zone="UTC", eager=True).alias("time")
+    rows = us_flights().select(airport=pl.col("origin").unique()).join(hours.to_frame(), how="cross")
+    wind = pl.int_range(pl.len()).hash() % 30
+    return rows.with_columns(issued=pl.col("time") - timedelta(1), wind_kt=wind, precip_mm=wind // 25)
+
+
+def inputs() -> pl.DataFrame:
+    """One for every tenth hub, known a month ahead."""
+    rows = counts(range(200, -31, -1)).filter(pl.col("hub").str.ends_with("0"))
+    return rows.select("hub", "timestamp", name=pl.lit("gale"), value=(pl.col("passengers") % 12 == 0).cast(pl.Float64))
+
+
+def add_watches(home: Home, trips: Iterable[dict[str, Any]]) -> None:
+    for trip in trips:
+        request, route = WatchRequest(**trip, max_price=500), f'["{trip["origin"]}","{trip["destination"]}"]'
+        home.watches.add(route, request.model_dump_json(exclude_defaults=True), request.expiry(), has_waited=False)
+
+
 def shuffled(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.sort((pl.int_range(pl.len()) // ROWS).hash(), maintain_order=True)
 
@@ -95,6 +120,7 @@ SCENES = {
         lambda: map(quotes, range(5, 0, -1)),
         lambda: shuffled(quotes(0)),
         lambda home: trips(30_000).cast(pl.String).to_dicts(),
+        lambda home: add_watches(home, trips(WATCHES_IN_FEED).to_dicts()),
     ),
     "540,000 flights": Scene(
         "flights",
@@ -102,6 +128,7 @@ SCENES = {
         lambda: iter([before_the_last_flights()]),
         lambda: us_flights().tail(NEWS_OF_FLIGHTS),
         lambda home: stage.new_requests(home, "delay", 60_000),
+        lambda home: import_frame(home, KINDS["weather-forecasts"], weather_forecasts(), simulated=True),
     ),
     "5,000 daily hubs": Scene(
         "flow",
@@ -109,6 +136,7 @@ SCENES = {
         lambda: iter([counts(range(200, 12, -1))]),
         lambda: counts(range(12, 0, -1)),
         lambda home: [{"hub": f"Hub {number}", "horizon": 7} for number in range(HUBS)],
+        lambda home: import_frame(home, KINDS["flow-inputs"], inputs(), simulated=True),
     ),
 }
 
@@ -120,6 +148,7 @@ def live_feeds(bench: Bench, postgres: str | None) -> Iterator[Row]:
             with _home_with_models(bench, Path(folder), url) as home:
                 for rows in scene.stored():
                     import_frame(home, KINDS[scene.kind], rows, simulated=True)
+                scene.extras(home)
                 requests = scene.requests(home)
             yield {"home": name} | _fed(bench, scene, requests, environment(folder, **settings))
 
@@ -176,11 +205,8 @@ def watches(bench: Bench) -> Iterator[Row]:
     with tempfile.TemporaryDirectory(dir=bench.folder) as folder, _home_with_models(bench, Path(folder), None) as home:
         import_frame(home, KINDS["fares"], stage.million_fares(TODAY), simulated=True)
         watcher = Watcher(Service(home, [task_named("fares")]))
-        for number, flight in zip(range(WATCHES), itertools.cycle(stage.services())):
-            departs = TODAY + timedelta(2 + number * 8 // WATCHES)
-            request = WatchRequest(**stage.flight_of(flight), departure_date=departs, max_price=500)
-            route = f'["{flight.origin}","{flight.destination}"]'
-            home.watches.add(route, request.model_dump_json(exclude_defaults=True), request.expiry(), has_waited=False)
+        flights = zip(range(WATCHES), itertools.cycle(map(stage.flight_of, stage.services())))
+        add_watches(home, (each | {"departure_date": TODAY + timedelta(2 + n * 8 // WATCHES)} for n, each in flights))
         yield {
             "watches": WATCHES,
             "s to check all": timed(watcher.check),

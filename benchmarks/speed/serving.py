@@ -108,7 +108,7 @@ class Bench:
         ]
         pages = [{"items": advice[start : start + 50]} for start in range(50_000, len(advice), 50)]
         with self.wayvane() as url:
-            lone = self.measure(f"{url}/fares/advice", advice[:50_000], 1).per_second
+            lone = self._never_repeating(f"{url}/fares/advice", advice[:50_000])(1).per_second
             for work, path, bodies in (
                 ("advice for 50", "advice/batch", pages),
                 ("a month's calendar", "calendar", months),

@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 from tests.delay.airline import FLIGHTS, WEATHER, WEEK, as_bts, filed
 from tests.helpers import SHARED, needs_shared
+from wayvane.errors import Problem
 from wayvane_models.delay import Archive, History, score, train
 from wayvane_models.delay.data import samples
 from wayvane_models.delay.data.cases import Stage
@@ -87,7 +88,8 @@ def test_a_bad_row_in_a_file_is_named_and_can_be_left_out(wayvane):
     ],
 )
 def test_options_that_do_not_fit_together_are_refused(wayvane, words, cause):
-    assert cause in wayvane.run(*words.split(), check=False).stderr
+    with pytest.raises(Problem, match=cause):
+        wayvane.call(*words.split())
 
 
 def test_a_chunk_may_hold_nothing_but_a_schedule(tmp_path):

@@ -20,6 +20,7 @@ from xgboost.callback import TrainingCallback
 
 from tests.delay.airline import FLIGHTS, KEY, WEATHER, WEEK, as_bts, filed
 from tests.helpers import until
+from wayvane.registry.registry import new_version
 from wayvane_models.delay import Archive, History, train
 from wayvane_models.delay.data.cases import Stage
 from wayvane_models.delay.data.counts import FOLDS
@@ -120,16 +121,17 @@ def test_trees_are_fitted_again_when_an_executor_dies_among_them(spark, tmp_path
     assert np.abs(trees.predict(features) - label).mean() < 0.05
 
 
-def test_the_commands_train_and_predict_on_spark(wayvane):
+def test_the_commands_train_and_predict_on_spark(wayvane, model):
     as_bts(WEEK.head(200)).write_csv(wayvane.folder / "may.csv")
     wayvane.run("train", "delay", "--data", "may.csv", "--engine", "spark", "--master", "local[1]")
     assert wayvane.home.registry.manifest("delay", wayvane.home.registry.live("delay")).engine == "spark"
 
     wayvane.store("flights", FLIGHTS)
-    wayvane.train("delay")
+    manifest = wayvane.home.registry.live_manifest("delay").model_copy(update={"version": new_version()})
+    wayvane.home.registry.publish(model, manifest, time.time())
     FLIGHTS.gather_every(9).select(*KEY, lead_minutes=90).write_csv(wayvane.folder / "asked.csv")
-    wayvane.run("predict", "delay", "asked.csv", "-o", "there.csv", "--engine", "spark", "--master", MASTER)
-    wayvane.run("predict", "delay", "asked.csv", "-o", "here.csv")
+    wayvane.run("predict", "delay", "asked.csv", "-o", "there.csv", "--engine", "spark", "--master", "local[1]")
+    wayvane.call("predict", "delay", wayvane.folder / "asked.csv", "-o", wayvane.folder / "here.csv")
     here, there = (pl.read_csv(wayvane.folder / name) for name in ("here.csv", "there.csv"))
     assert set(here["method"]) == {"xgboost"}
     assert_frame_equal(there, here, abs_tol=2e-5)

@@ -23,14 +23,17 @@ from wayvane.ingest.requests import Requests, read_requests
 from wayvane.scratch import scratch_folder
 from wayvane.serving import tables
 from wayvane.serving.answer_file import AnswerFile
+from wayvane.serving.batching import FULL
 from wayvane.serving.live import Live, Part
 from wayvane.tasks.schemas import Question
+from wayvane.tasks.task import Reply
 from wayvane_models.wording import Language
 
 R = TypeVar("R")
 Asked = list[Question | Problem]
 
 MAX_ITEMS = 10_000
+PAGE_BYTES = 32 << 10
 MAX_ANSWER_MB = 512
 MAX_DAY_RANGES = 66
 """Of older days to load for one batch or file: five years."""
@@ -46,12 +49,14 @@ class Batches(Predictions):
         self.access.require_for_prediction(request.scope, f"{self.endpoint.path}/batch")
         check_query(request.query_params, ())
         with spool.spool() as body:
-            size, out = await spool.receive_into(body, request), spool.spool()
+            size, language = await spool.receive_into(body, request), self.language_of(request.scope)
+            live, now = self.service.serving(self.task), self.now()
+            if size <= PAGE_BYTES and (answer := self._page(live, body.read(), now, language)):
+                return Response(answer, media_type=bodies.JSON)
+            body.seek(0)
             with self.executors.batches.place(large=size > spool.IN_MEMORY):
-                live, now = self.service.serving(self.task), self.now()
-                asked, parts = await self.executors.batches.run(
-                    partial(self._planned, live, body, now, self.language_of(request.scope))
-                )
+                out = spool.spool()
+                asked, parts = await self.executors.batches.run(partial(self._planned, live, body, now, language))
                 runs = await self._in_turns(request, (self._written(live, asked, part, now, out) for part in parts))
         in_order = [span for _, span in sorted(run for part in runs for run in part)]
         return spool.response_from(out, bodies.JSON, [_appended(out, b'{"items":['), *in_order, _appended(out, b"]}")])
@@ -91,6 +96,16 @@ class Batches(Predictions):
             done.append(part)
         return done
 
+    def _page(self, live: Live, body: bytes, now: datetime, language: Language) -> bytes | None:
+        """As many quick questions as the batcher would join are answered on the spot, and wait for no long batch."""
+        if len(items := _items_of(bodies.parse(body))) > FULL:
+            return None
+        asked = [in_language(self.endpoint.question.or_problem(item), language) for item in items]
+        if not all(isinstance(each, Problem) or self._is_quick(live, each, now) for each in asked):
+            return None
+        self.executors.throttle.note_small_request()
+        return bodies.dumps({"items": _as_items(live.answer(self.endpoint, asked, now))})
+
     def _planned(self, live: Live, body: IO[bytes], now: datetime, language: Language) -> tuple[Asked, list[Part]]:
         items, check = _items_of(bodies.parse(body.read())), self.endpoint.question.or_problem
         asked = [in_language(check(item), language) for some in self.executors.throttle.parts(items) for item in some]
@@ -106,13 +121,16 @@ class Batches(Predictions):
         """Where in `out` each run of neighbouring items is, by the place of its first."""
         runs = []
         for places in self.executors.throttle.parts(part.places):
-            replies = live.answer(self.endpoint, [asked[place] for place in places], now)
-            items = [{"error": reply.document()} if isinstance(reply, Problem) else reply for reply in replies]
+            items = _as_items(live.answer(self.endpoint, [asked[place] for place in places], now))
             starts = [n for n, place in enumerate(places) if not n or place != places[n - 1] + 1]
             for start, end in pairwise([*starts, len(places)]):
                 text = [bodies.dumps(items[start:end])[1:-1]] if end > start + 1 else bodies.pieces(items[start])
                 runs.append((places[start], _appended(out, b"," * (places[start] > 0), text)))
         return runs
+
+
+def _as_items(replies: list[Reply]) -> list[dict[str, Any]]:
+    return [{"error": reply.document()} if isinstance(reply, Problem) else reply for reply in replies]
 
 
 def _ignored(sheets: list[Requests]) -> dict[str, str]:

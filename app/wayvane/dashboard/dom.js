@@ -1,7 +1,7 @@
 // Building blocks. Text only ever becomes text nodes, so no name from the data can turn into markup.
 
 import { day } from "./format.js";
-import { t } from "./language.js";
+import { remark, t } from "./language.js";
 
 export function el(tag, { share, ...attributes } = {}, ...children) {
   const element = document.createElement(tag);
@@ -22,7 +22,7 @@ export const row = (...children) => el("div", { class: "row" }, children);
 export const note = (text) => el("p", { class: "note" }, text);
 export const badge = (text, tone = "") => el("span", { class: `badge ${tone}` }, text);
 export const message = (text, tone = "") => el("p", { class: `message ${tone}`, role: tone === "bad" ? "alert" : null }, text);
-export const warnings = (texts) => [...new Set(texts)].filter(Boolean).map((text) => message(text, "warn"));
+export const warnings = (texts) => [...new Set(texts)].filter(Boolean).map((text) => message(remark(text), "warn"));
 export const folded = (title, ...children) => el("details", {}, el("summary", {}, title), el("div", { class: "stack" }, children));
 export const scrolling = (label, content) => el("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label }, content);
 export const simulated = (is) => is && badge(t("Simulated data"), "warn");
@@ -32,7 +32,7 @@ export const awaited = (text) => el("p", { class: "message awaited" }, text);
 export const nothingStored = () => awaited([t("Nothing is stored for this page yet."), " ", el("a", { href: "#data" }, t("Upload a file"))]);
 
 export function failure(error) {
-  if (error.problem?.type !== "urn:wayvane:no-model") return message(error.message, "bad");
+  if (error.problem?.type !== "urn:wayvane:no-model") return message(remark(error.message), "bad");
   return awaited([t("No model is live yet. This page opens by itself once one is."), " ", el("a", { href: "#models" }, t("Models"))]);
 }
 

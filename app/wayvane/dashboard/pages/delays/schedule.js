@@ -2,7 +2,7 @@ import { upload } from "../../api.js";
 import { badge, card, el, row, simulated, warnings } from "../../dom.js";
 import { day, percent, whole } from "../../format.js";
 import { fileReader } from "../../forms.js";
-import { t } from "../../language.js";
+import { remark, t } from "../../language.js";
 import { answered, serverDownloads, table } from "../../tables.js";
 import { asKnown, eventChoice, gradeName, STATUSES, TONES } from "./grade.js";
 
@@ -35,12 +35,12 @@ async function ranked(file, options) {
     [t("15 minutes late or more"), unlessOff("late_probability"), (share) => percent(share)],
     [t("Most likely"), unlessOff("label"), (label, fields) => badge(gradeName(label), TONES[answered(fields, "grade")])],
     [t("Chance of cancellation"), (fields) => (isOpen(fields) ? answered(fields, "cancellation_probability") : null), (share) => percent(share, 1)],
-    [t("Remarks"), ours("warnings")],
+    [t("Remarks"), ours("warnings"), remark],
   ];
   return [
     warnings([failed.length && t("{0} of {1} rows have no answer.", whole(failed.length), whole(all.length))]),
     row(serverDownloads("graded", fetchAs), simulated(flights.some(ours("simulated")))),
     flights.length > 0 && table(t("Flights by risk"), flights, columns),
-    failed.length > 0 && table(t("Bad rows"), failed, [[t("Flight"), "#", (n) => `#${n}`], [t("Cause"), ours("error")]]),
+    failed.length > 0 && table(t("Bad rows"), failed, [[t("Flight"), "#", (n) => `#${n}`], [t("Cause"), ours("error"), remark]]),
   ];
 }

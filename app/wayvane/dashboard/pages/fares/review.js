@@ -2,7 +2,7 @@ import { upload } from "../../api.js";
 import { badge, card, figures, row, simulated, warnings } from "../../dom.js";
 import { day, money, whole } from "../../format.js";
 import { fileReader } from "../../forms.js";
-import { t } from "../../language.js";
+import { remark, t } from "../../language.js";
 import { answered, serverDownloads, table } from "../../tables.js";
 import { LEVELS } from "./advice.js";
 
@@ -26,7 +26,7 @@ async function reviewed(file, options) {
     [t("On"), ours("lowest_later_on"), day],
     [t("Paid too much"), ours("overpaid"), sum],
     [t("The advice would have saved"), ours("advice_saving"), sum],
-    [t("Remarks"), (fields) => answered(fields, "error") ?? answered(fields, "warnings")],
+    [t("Remarks"), (fields) => answered(fields, "error") ?? answered(fields, "warnings"), remark],
   ];
   const failed = bookings.filter(ours("error")).length;
   const total = (fields) =>
