@@ -93,6 +93,15 @@ def test_bp_needs_no_rate_for_any_size_of_totals(unit):
     assert not shares.diagonal().any()
 
 
+def test_bp_stops_at_the_first_step_within_its_threshold():
+    base, truth = matrix(0), matrix(3)
+    given = base, truth.sum(axis=1)[None], truth.sum(axis=0)[None]
+    first = descend(*given).first_error
+    at_once, loose, tight = (descend(*given, threshold=first * share) for share in (1, 0.1, 1e-6))
+    assert at_once.steps == 0 < loose.steps <= tight.steps
+    assert (loose.error <= first * 0.1, tight.error <= first * 1e-6) == (True, True)
+
+
 def test_the_simplex_projection_is_the_nearest_point():
     found = onto_simplex(np.array([[0.8, 0.6, -0.5], [9, 0.2, 0.4]]), np.array([[1, 1, 1], [0, 1, 1]], bool))
     assert found == pytest.approx(np.array([[0.6, 0.4, 0], [0, 0.4, 0.6]]))

@@ -36,6 +36,29 @@ def test_the_gate_wants_no_worse_than_the_baseline_and_not_clearly_worse_than_th
     assert judge(new, 1000, live).passed is passes
 
 
+def travellers(*by_day):
+    """Fifty a day, who each paid so much above the lowest price, where buying at once paid 1."""
+    rows = [
+        (50 * day + n, datetime(2026, 1, 1 + day), paid, 1.0, 1) for day, paid in enumerate(by_day) for n in range(50)
+    ]
+    return pl.DataFrame(rows, ERRORS, orient="row")
+
+
+@pytest.mark.parametrize(
+    ("new", "passes"),
+    [
+        (travellers(0.72, 0.72, 0.72), True),
+        (travellers(0.9, 0.9, 0.9), False),
+        (travellers(0.69, 0.69, 2), True),
+        (travellers(0.9), True),
+    ],
+    ids=["slightly worse", "clearly worse", "one bad day", "too few"],
+)
+def test_the_gate_keeps_out_advice_that_is_clearly_worse_from_day_to_day(new, passes):
+    live = Incumbent(errors(0.8), 0.8, 1000, advice_errors=travellers(0.7, 0.7, 0.7))
+    assert judge(errors(0.8), 1000, live, new).passed is passes
+
+
 def test_a_delay_model_ties_with_itself_and_a_worse_one_fails_wherever_the_two_records_begin():
     model, history = delay.train(delay.History(WEEK), Options()).model, delay.History(FLIGHTS)
     backtest, record = (delay.score(model, history, datetime(2024, 5, day)) for day in (12, 30))

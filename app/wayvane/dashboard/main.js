@@ -27,7 +27,8 @@ function open() {
   document.title = `${title} · Wayvane`;
   pages.replaceChildren(...[...PAGES].map(([each, { title }]) => tab(`#${each}`, title, each === name)), el("a", { href: "docs" }, "API"));
   top.show(() => [el("div", {}, el("h1", {}, title), el("p", { class: "soft" }, about)), viewTabs.length > 1 && el("nav", {}, viewTabs)]);
-  if (shownPath !== (shownPath = `${name}/${chosen}`)) content.replaceChildren(message(t("Loading…")));
+  if (shownPath !== `${name}/${chosen}`) content.replaceChildren(message(t("Loading…")));
+  shownPath = `${name}/${chosen}`;
   content.show(() => views[chosen][1](asked));
 }
 
@@ -48,5 +49,7 @@ let known;
 setInterval(async () => {
   if (!document.querySelector(".awaited")) return;
   const { tasks = {} } = await get("health").catch(() => ({}));
-  if (known !== (known = String(Object.values(tasks).map((task) => [task.version, task.newest_data])))) reopen();
+  const state = String(Object.values(tasks).map((task) => [task.version, task.newest_data]));
+  if (state !== known) reopen();
+  known = state;
 }, POLL_MS);

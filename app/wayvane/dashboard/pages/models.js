@@ -26,7 +26,8 @@ async function render(asked) {
   const health = tasks[task];
   const [versions, jobs] = isAdmin ? await Promise.all([get("models").then((all) => all[task]), get("jobs")]) : [[], []];
   const running = jobs.filter((job) => isOpen(job) && [task, "all"].includes(job.task));
-  const [told] = [news, (news = null)];
+  const told = news;
+  news = null;
   return [
     question(select(t("Task"), "task", task, TASKS), t("Show")),
     !isAdmin && message(t("To retrain, promote and roll back, enter the admin key at the top of the page.")),
