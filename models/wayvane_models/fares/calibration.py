@@ -1,6 +1,7 @@
 """Widens or narrows a method's band until it holds four prices in five, for each group of leads and days ahead."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -31,7 +32,7 @@ class Bands:
     scales: NDArray[np.float64] = field(default_factory=GUESS.copy)
     """For each group, the factors of the band's lower and upper half."""
 
-    @property
+    @cached_property
     def is_fitted(self) -> bool:
         return bool((self.scales != GUESS).any() and (self.scales != 1).any())  # format 1 guessed 1
 

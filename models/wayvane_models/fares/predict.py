@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -226,13 +227,14 @@ def _answers(model: Model, asked: list[Departures], horizons: list[int], name: s
 
 def _cheapest(departures: list[dict[str, Any]]) -> dict[str, Any]:
     """Of those with a plausible price: on the days ahead, today, and whether today's is no dearer."""
-    later = now = None
-    for each in departures:
-        if each["available"] and not each["implausible"]:
-            which = {"departure_date": each["departure_date"], "offer": each["offer"]}
-            if each["lowest"] and not (later and later["price"] <= each["lowest"]["price"]):
-                later = each["lowest"] | which
-            if not (now and now["price"] <= each["current_price"]):
-                now = {"price": each["current_price"]} | which
+    priced = [each for each in departures if each["available"] and not each["implausible"]]
+    ahead = min([each for each in priced if each["lowest"]], key=lambda each: each["lowest"]["price"], default=None)
+    today = min(priced, key=itemgetter("current_price"), default=None)
+    later = ahead and {**ahead["lowest"], "departure_date": ahead["departure_date"], "offer": ahead["offer"]}
+    now = today and {
+        "price": today["current_price"],
+        "departure_date": today["departure_date"],
+        "offer": today["offer"],
+    }
     is_today = now and not (later and later["price"] < now["price"])
     return {"cheapest": later, "cheapest_today": now, "today_is_cheapest": is_today}

@@ -13,20 +13,22 @@ REACH = math.exp(0.12)
 
 def to_prices(prices: Prices, moves: Floats, levels: Prices | None) -> Prices:
     """From a row of log ratios for each price, and a row of the levels around it."""
-    moved = np.empty(moves.shape)
-    _round(
-        prices, np.ascontiguousarray(moves, np.float32), np.empty((len(prices), 0)) if levels is None else levels, moved
-    )
+    moved, levels = np.empty(moves.shape), np.empty((len(prices), 0)) if levels is None else levels
+    _round(prices, np.ascontiguousarray(moves, np.float32), levels, np.empty(levels.shape[1] + 1), moved)
     return moved
 
 
 @compiled
-def _round(prices: Prices, moves: Floats, levels: Prices, moved: Prices) -> None:
+def _round(prices: Prices, moves: Floats, levels: Prices, seen: Prices, moved: Prices) -> None:
     for case in range(len(prices)):
+        count, last = 0, np.nan
+        for level in levels[case]:  # most are unknown, or repeat the one before
+            seen[count] = level
+            count, last = count + ((level > 0) & (level != last)), level
         for column, move in enumerate(moves[case]):
             price = prices[case] * math.exp(np.float64(move))
             below, above = price / REACH, price * REACH
-            for level in levels[case]:
+            for level in seen[:count]:
                 below, above = level if below < level <= price else below, level if price < level < above else above
             has_below, has_above = below > price / REACH, above < price * REACH
             if has_above and (not has_below or price * price > below * above):

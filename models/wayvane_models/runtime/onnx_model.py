@@ -24,6 +24,7 @@ class OnnxModel:
         self.raw = raw
         self.session = onnxruntime.InferenceSession(raw, options, providers=["CPUExecutionProvider"])
         self.inputs = [port.name for port in self.session.get_inputs()]
+        self.output = [self.session.get_outputs()[-1].name]
 
     def __reduce__(self) -> tuple[type[Self], tuple[bytes]]:
         return type(self), (self.raw,)
@@ -58,7 +59,7 @@ class OnnxModel:
         return cls(graph.SerializeToString())._checked(expected, sample)
 
     def predict(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
-        return self.session.run(None, dict(zip(self.inputs, inputs, strict=True)))[-1]
+        return self.session.run(self.output, dict(zip(self.inputs, inputs, strict=True)))[0]
 
     def _checked(self, expected: NDArray[Any], *samples: NDArray[Any]) -> Self:
         if not np.allclose(self.predict(*samples), expected, rtol=1e-3, atol=1e-3):

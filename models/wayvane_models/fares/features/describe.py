@@ -37,7 +37,7 @@ class Described(NamedTuple):
 def features_of(cases: Cases, is_advice: bool = False) -> Described:
     """For advice, `ahead` is the number of days that the traveller can wait."""
     matrix, levels = np.zeros((len(cases), len(NAMES)), np.float32), np.empty((len(cases), LEVELS))
-    rows, work = matrix.view(ROW).reshape(-1), np.empty(WORK, np.float32)
+    rows, work = np.ndarray(len(matrix), ROW, matrix), np.empty(WORK, np.float32)
     for quotes, series, day, start, end in cases.runs_by_day():
         index, pool = quotes.index, pooled.pool_of(quotes, series, day)
         _describe(index, pool, cases.keys, cases.prices, cases.ahead, start, end, is_advice, rows, levels, work)

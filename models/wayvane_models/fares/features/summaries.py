@@ -37,10 +37,10 @@ def sort_known(values: Floats, into: Floats) -> Sorted:
     for place in range(len(values)):
         into[place] = np.nan
     for value in values:
-        smaller = np.int32(0)
-        for other in range(len(values)):
-            smaller += values[other] < value
         if value == value:
+            smaller = np.int32(0)
+            for other in range(len(values)):
+                smaller += values[other] < value
             into[smaller], known = value, known + 1
     for place in range(1, known):  # equal values took one place
         into[place] = into[place] if into[place] == into[place] else into[place - 1]

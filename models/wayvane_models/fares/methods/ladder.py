@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayvane_models.core.features import Names
 from wayvane_models.fares.data.cases import NEAR_LEAD, Cases
@@ -56,15 +57,14 @@ class Ladder(Method):
     def predict(self, cases: Cases) -> RawQuantiles:
         features, levels = features_of(cases)
         matrix = features.table(self.features)
-        _quantiles(self.network.predict(matrix), moves := np.empty((len(cases), len(LEVELS)), np.float32))
-        moves[:, 1] = (moves[:, 1] + self.trees.predict(matrix)) / 2
-        moves[is_steady(features)] = 0
+        moves = np.empty((len(matrix), len(LEVELS)), np.float32)
+        _quantiles(self.network.predict(matrix), self.trees.predict(matrix), is_steady(features), moves)
         return RawQuantiles(moves, levels)
 
 
 @compiled
-def _quantiles(chances: Floats, moves: Floats) -> None:
-    """Each row's moves at `LEVELS`. A bin's chance is spread evenly over it."""
+def _quantiles(chances: Floats, by_trees: Floats, steady: NDArray[np.bool_], moves: Floats) -> None:
+    """Each row's moves at `LEVELS`. A bin's chance is spread evenly over it, and the trees have half the median."""
     for row in range(len(chances)):
         place, reached = 0, chances[row, 0]
         for column, level in enumerate(LEVELS):
@@ -73,6 +73,9 @@ def _quantiles(chances: Floats, moves: Floats) -> None:
                 reached += chances[row, place]
             beyond = (reached - level) / chances[row, place]
             moves[row, column] = EDGES[place + 1] - beyond * (EDGES[place + 1] - EDGES[place])
+        moves[row, 1] = (moves[row, 1] + by_trees[row]) / 2
+        for column in range(len(LEVELS) if steady[row] else 0):
+            moves[row, column] = 0
 
 
 def _fit_network(matrix: Floats, moves: Floats, weights: Floats, seed: int) -> OnnxModel:
