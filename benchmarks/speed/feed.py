@@ -179,6 +179,8 @@ def _fed(bench: Bench, scene: Scene, requests: list[Any], env: dict[str, str]) -
             is_taken = client.post(f"/data/{scene.kind}", content=bodies[number]).is_success
             return time.perf_counter() - due, is_taken
 
+        while psutil.Process(server.pid).cpu_percent(1) > 50:  # a server that has just started checks every watch
+            pass
         post(-1, 0)
         idle = bench.measure(path, requests, 1)
         busy, start = threads.submit(load, path, requests[::-1], 1, seconds, bench.folder), time.perf_counter()

@@ -29,7 +29,8 @@ from wayvane_models.processes import end_with_parent
 
 def create_app(home: Home) -> FastAPI:
     service, access = Service(home, all_tasks()), Access(home.settings)
-    executors, watcher = Executors(lambda: service.monitor.unreachable), Watcher(service)
+    executors = Executors(lambda: service.monitor.unreachable)
+    watcher = Watcher(service, executors.throttle.is_busy)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:

@@ -52,8 +52,11 @@ class BatchThrottle:
     def note_small_request(self) -> None:
         self.until = time.monotonic() + QUIET_SECONDS
 
+    def is_busy(self) -> bool:
+        return time.monotonic() < self.until
+
     def parts(self, items: list[R]) -> Iterator[list[R]]:
-        step = SMALL_PART if time.monotonic() < self.until else len(items) or 1
+        step = SMALL_PART if self.is_busy() else len(items) or 1
         for start in range(0, len(items), step):
             yield items[start : start + step]
             time.sleep(0)

@@ -34,6 +34,7 @@ class Uploads:
         return await self.executors.bulk.run(store)
 
     async def store_small(self, kind: str, body: bytes, options: ImportOptions) -> Imported:
+        self.executors.throttle.note_small_request()
         sizes = [len(body) for waiting in self.waiting.values() for body, _ in waiting]
         if len(sizes) >= MAX_WAITING or sum(sizes) >= MAX_WAITING_BYTES:
             raise Unavailable("Too many imports are waiting. Try again.")

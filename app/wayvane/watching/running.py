@@ -12,8 +12,6 @@ from wayvane.watching.webhook import Webhook
 
 CHECK_SECONDS, POST_SECONDS = 1, 0.25
 MAX_REST_SECONDS = 20
-RESTS = 3
-"""After a check the watcher rests so many times as long, so that a busy feed leaves most of a core to requests."""
 
 
 @contextmanager
@@ -21,6 +19,7 @@ def watching(watcher: Watcher) -> Iterator[None]:
     stop, service = threading.Event(), watcher.service
 
     def repeat(work: Callable[[], None], seconds: float, rests: float) -> None:
+        """After slow work it rests so many times as long."""
         pause = seconds
         while not stop.wait(pause):
             began = time.monotonic()
@@ -38,7 +37,7 @@ def watching(watcher: Watcher) -> Iterator[None]:
     def count() -> None:
         service.undelivered_alerts = watcher.home.watches.count_undelivered()
 
-    jobs: list[tuple[Callable[[], None], float, float]] = [(watcher.check, CHECK_SECONDS, RESTS)]
+    jobs: list[tuple[Callable[[], None], float, float]] = [(watcher.check, CHECK_SECONDS, 1)]
     if watcher.home.settings.webhook_url:
         jobs += [(Webhook(watcher.home).deliver, POST_SECONDS, 0), (count, CHECK_SECONDS, 100)]
     for job in jobs:

@@ -1,7 +1,7 @@
 """Checks the watches whose route has news, and all of them when the day turns or the model changes."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from typing import Any
 
@@ -18,15 +18,16 @@ from wayvane_models import advice, fares
 from wayvane_models.errors import InputError, NotInHistory
 
 ROUTES_AT_ONCE, WRITTEN_AT_ONCE = 200, 2000
-ADVISED_AT_ONCE = 16
-"""Between so many, requests get a turn."""
+ADVISED_AT_ONCE, WHILE_BUSY = 64, 8
+RESTS = 2
+"""While requests or a feed are coming in, a few watches are checked at a time, with a rest so many times as long."""
 TOLD = ("price", "currency", "quoted_on", "offer", "reason", "reason_code")
 Advice = dict[str, Any] | InputError
 
 
 class Watcher:
-    def __init__(self, service: Service) -> None:
-        self.service, self.home = service, service.home
+    def __init__(self, service: Service, is_busy: Callable[[], bool] = lambda: False) -> None:
+        self.service, self.home, self.is_busy = service, service.home, is_busy
         self.checked: dict[str, object] = {}
         """For each route, what its last check rested on."""
         self.swept_on = date.min
@@ -59,13 +60,21 @@ class Watcher:
             self.swept_on = today
         states: dict[str, object] = {
             route: (today, version, newest, fares.quotes_between(live.window.history, *orjson.loads(route)))
-            for route, newest in self.home.watches.routes().items()
+            for some in self._in_turns(list(self.home.watches.routes().items()), 1000, 100)
+            for route, newest in some
         }
         due = [route for route, state in states.items() if state != self.checked.get(route)]
         for routes in _pieces(due, ROUTES_AT_ONCE):
             for rows in _pieces(self.home.watches.open_on(routes), WRITTEN_AT_ONCE):
                 self._check(self.service.live.get("fares", live), rows, today)
         self.checked = states
+
+    def _in_turns(self, items: Sequence[Any], usual: int, while_busy: int) -> Iterator[Sequence[Any]]:
+        start = 0
+        while start < len(items):
+            began, is_busy = time.thread_time(), self.is_busy()
+            yield items[start : (start := start + (while_busy if is_busy else usual))]
+            time.sleep(RESTS * (time.thread_time() - began) * is_busy)
 
     def _has_turn(self) -> bool:
         try:
@@ -76,7 +85,7 @@ class Watcher:
     def _check(self, live: Live, rows: Sequence[Any], today: date) -> None:
         raised = self.home.watches.raised([row.id for row in rows])
         alerts, waiting, closed = [], [], []
-        for some in _pieces(rows, ADVISED_AT_ONCE):
+        for some in self._in_turns(rows, ADVISED_AT_ONCE, WHILE_BUSY):
             requests = [WatchRequest.model_validate_json(row.request) for row in some]
             for row, request, found in zip(some, requests, _advise(live, requests, today), strict=True):
                 known = found if isinstance(found, dict) and not found["implausible"] else {}
@@ -85,7 +94,6 @@ class Watcher:
                         alerts.append(NewAlert(row.id, kind, _details(request, known)))
                 waiting += [row.id] * (known.get("action") == "wait" and not row.has_waited)
                 closed += [row.id] * (today > request.deadline)
-            time.sleep(0)
         if alerts or waiting or closed:
             self.home.watches.record(alerts, waiting, closed, post=bool(self.home.settings.webhook_url))
 

@@ -42,8 +42,13 @@ def possible_places(places: str | Sequence[str]) -> set[str]:
 def quotes_between(history: FareHistory, origin: str | Sequence[str], destination: str | Sequence[str]) -> list[object]:
     """Equal for two histories only if they have the same quotes between these places."""
     starts, ends = (
-        sorted(filter(None, map(history.spellings.get, map(folded, possible_places(each)))))
+        filter(None, map(history.spellings.get, _possible_names(each if isinstance(each, str) else tuple(each))))
         for each in (origin, destination)
     )
     routes = (history.by_origin.get(start, {}).get(end, ()) for start, end in product(starts, ends))
     return [history.partitions.get(market) for markets in routes for market in markets]
+
+
+@lru_cache(1 << 14)
+def _possible_names(places: str | tuple[str, ...]) -> list[str]:
+    return sorted(map(folded, possible_places(places)))
