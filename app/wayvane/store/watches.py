@@ -49,6 +49,10 @@ class Watches:
             for table in (watches, alerts):
                 connection.execute(sa.delete(table).where(table.c.expires_on <= today))
 
+    def newest(self) -> list[sa.RowMapping]:
+        """Its id and time, which no other has even after a restore. Empty if there is no watch."""
+        return list(self._rows(sa.select(*watches.c["id", "created_at"]).order_by(watches.c.id.desc()).limit(1)))
+
     def routes(self) -> dict[str, float]:
         """Those with open watches, each with the time of its newest."""
         query = sa.select(watches.c.route, sa.func.max(watches.c.created_at)).filter_by(is_open=True)

@@ -30,6 +30,11 @@ class Watcher:
         self.service, self.home, self.is_busy = service, service.home, is_busy
         self.checked: dict[str, object] = {}
         """For each route, what its last check rested on."""
+        self.state: object = None
+        """What the last check as a whole rested on."""
+        self.routes: list[tuple[str, float]] = []
+        self.newest: object = None
+        """The newest watch when the routes were read."""
         self.swept_on = date.min
         self.turn = FileLock(self.home.settings.folder() / "watcher.lock", blocking=False, thread_local=False)
         """Of a machine's servers, the first keeps it for life. Those of other machines repeat its work harmlessly."""
@@ -57,17 +62,22 @@ class Watcher:
         today, version = self.home.settings.now().date(), live.manifest and live.manifest.version
         if today != self.swept_on:
             self.home.watches.forget(today)
-            self.swept_on = today
-        states: dict[str, object] = {
-            route: (today, version, newest, fares.quotes_between(live.window.history, *orjson.loads(route)))
-            for some in self._in_turns(list(self.home.watches.routes().items()), 1000, 100)
-            for route, newest in some
-        }
-        due = [route for route, state in states.items() if state != self.checked.get(route)]
-        for routes in _pieces(due, ROUTES_AT_ONCE):
+            self.swept_on, self.newest, self.checked = today, None, {}
+        if (newest := self.home.watches.newest()) != self.newest:
+            self.routes, self.newest = list(self.home.watches.routes().items()), newest
+        if (state := (today, version, newest, live.window.changed_at)) == self.state:
+            return
+        due: dict[str, object] = {}
+        for some in self._in_turns(self.routes, 1000, 100):
+            for route, watched_at in some:
+                now = today, version, watched_at, fares.quotes_between(live.window.history, *orjson.loads(route))
+                if now != self.checked.get(route):
+                    due[route] = now
+        for routes in _pieces(list(due), ROUTES_AT_ONCE):
             for rows in _pieces(self.home.watches.open_on(routes), WRITTEN_AT_ONCE):
                 self._check(self.service.live.get("fares", live), rows, today)
-        self.checked = states
+        self.checked |= due
+        self.state = state
 
     def _in_turns(self, items: Sequence[Any], usual: int, while_busy: int) -> Iterator[Sequence[Any]]:
         start = 0
