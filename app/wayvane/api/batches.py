@@ -33,7 +33,7 @@ R = TypeVar("R")
 Asked = list[Question | Problem]
 
 MAX_ITEMS = 10_000
-PAGE_BYTES = 32 << 10
+PAGE_BYTES, PAGE_ANSWER_BYTES = 32 << 10, 160 << 10
 MAX_ANSWER_MB = 512
 MAX_DAY_RANGES = 66
 """Of older days to load for one batch or file: five years."""
@@ -101,7 +101,8 @@ class Batches(Predictions):
         if len(items := _items_of(bodies.parse(body))) > FULL:
             return None
         asked = [in_language(self.endpoint.question.or_problem(item), language) for item in items]
-        if not all(isinstance(each, Problem) or self._is_quick(live, each, now) for each in asked):
+        parts = live.parts(self.endpoint, asked, now)
+        if not self.endpoint.quick or any(part.days or part.size > PAGE_ANSWER_BYTES for part in parts):
             return None
         self.executors.throttle.note_small_request()
         return bodies.dumps({"items": _as_items(live.answer(self.endpoint, asked, now))})

@@ -3,7 +3,7 @@
 They are kept by blocks of days, in the transaction that changes the rows. A deletion counts its blocks again.
 """
 
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 import polars as pl
@@ -36,23 +36,21 @@ def add(connection: sa.Connection, shape: Shape, counts: list[pl.DataFrame]) -> 
 
 
 def count_again(connection: sa.Connection, shape: Shape, first: date, last: date) -> None:
-    first_block, last_block = ((bulk.stored_day(day, pl.Date()) + DAY_ZERO) // BLOCK_DAYS for day in (first, last))
-    connection.execute(
-        sa.delete(tallies).filter_by(kind=shape.kind).where(tallies.c.block.between(first_block, last_block))
+    """The whole blocks of these days."""
+    when, names = shape.table.c[shape.when], shape.series_table
+    per_day = bulk.stored_day(bulk.EPOCH + timedelta(1), shape.when_type)
+    start, end = (((day - bulk.EPOCH).days + DAY_ZERO) // BLOCK_DAYS for day in (first, last))
+    begins, ends = ((block * BLOCK_DAYS - DAY_ZERO) * per_day for block in (start, end + 1))
+    connection.execute(sa.delete(tallies).filter_by(kind=shape.kind).where(tallies.c.block.between(start, end)))
+
+    block = sa.literal_column(f'("{shape.when}" + {DAY_ZERO * per_day}) / {BLOCK_DAYS * per_day}', sa.Integer)
+    by, unnamed = [block, *names.c[shape.group]], [sa.literal("")] * (len(NAMES) - len(shape.group))
+    counted = (
+        sa.select(sa.literal(shape.kind), *by, *unnamed, sa.func.count(), sa.func.min(when), sa.func.max(when))
+        .join_from(shape.table, names, names.c.id == shape.table.c.series)
+        .where(when >= begins, when < ends)
+        .group_by(*by)
     )
-    when, names, unit = (
-        shape.table.c[shape.when],
-        shape.series_table,
-        bulk.stored_day(date(1970, 1, 2), shape.when_type),
-    )
-    span = when.between(
-        (first_block * BLOCK_DAYS - DAY_ZERO) * unit, ((last_block + 1) * BLOCK_DAYS - DAY_ZERO) * unit - 1
-    )
-    block = sa.literal_column(f'("{shape.when}" + {DAY_ZERO * unit}) / {BLOCK_DAYS * unit}', sa.Integer)
-    by = [block, *names.c[shape.group]]
-    missing = [sa.literal("")] * (len(NAMES) - len(shape.group))
-    counted = sa.select(sa.literal(shape.kind), *by, *missing, sa.func.count(), sa.func.min(when), sa.func.max(when))
-    counted = counted.join_from(shape.table, names, names.c.id == shape.table.c.series).where(span).group_by(*by)
     connection.execute(sa.insert(tallies).from_select(list(tallies.c), counted))
 
 
