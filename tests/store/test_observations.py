@@ -1,3 +1,4 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -90,3 +91,23 @@ def test_deleting_takes_whole_days_and_nothing_else(on_each_database):
     on_each_database.store("flow", pl.DataFrame({"hub": "Port", "timestamp": times, "passengers": range(4)}))
     assert on_each_database.home.observations.delete("flow", date(2026, 1, 2), date(2026, 1, 2)) == 2
     assert stored(on_each_database, "flow", "passengers") == [(0,), (3,)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_are_read_in_parts_come_once_each_and_in_the_order_of_time(on_each_database, monkeypatch, seed):
+    draw = random.Random(seed)
+    flights = [
+        {"flight_date": date(2026, 7, day), "flight_number": str(number), "tail_number": tail}
+        | {"dep_delay": draw.choice([1, 1, 1, 11]), "arr_delay": draw.choice([None, None, None, -1.5])}
+        for day, tail in enumerate([",", "N1", None, "A,A", ", ", "N1"], 1)
+        for number in range(1, draw.choice([2, 3, 6, 18]))
+    ]
+    route = {"carrier": "UA", "origin": "EWR", "destination": "IAH", "sched_dep": "17:15"}
+    on_each_database.store("flights", pl.DataFrame([route | each for each in flights], infer_schema_length=None))
+    monkeypatch.setattr("wayvane.store.observations.PART_ROWS", 4)
+    store = on_each_database.home.observations
+    for days in ((None, None), (date(2026, 7, 2), date(2026, 7, 5))):
+        parts, whole = list(store.scan("flights", *days)), pl.concat(store.read_parts("flights", *days))
+        assert sorted(pl.concat(parts).rows(), key=str) == sorted(whole.rows(), key=str)
+        assert pl.concat(parts)["flight_date"].is_sorted()
+        assert max(map(len, parts)) <= 8

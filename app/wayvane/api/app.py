@@ -85,9 +85,11 @@ def server_app() -> FastAPI:
     """The application of a process that does nothing else."""
     end_with_parent()
     log_as_json()
-    gc.set_threshold(50_000)  # rows and answers are many small objects without cycles
+    gc.disable()  # what is loaded stays
     app = create_app(Home())
     threadpool_limits(1, "blas")  # its idle threads spin, and would starve the imports
     gc.freeze()
+    gc.set_threshold(50_000)  # rows and answers are many small objects without cycles
+    gc.enable()
     sys.setswitchinterval(0.0002)  # a batch in a thread must let small requests through
     return app

@@ -56,7 +56,7 @@ def read_columns(connection: sa.Connection, table: sa.Table, chosen: list[Any], 
     texts: list[Any]
     is_inexact: Any
     if connection.dialect.name == "postgresql":
-        texts = [sa.cast(sa.func.array_to_json(sa.func.array_agg(column)), sa.Text) for column in table.c]
+        texts = [sa.cast(sa.func.json_agg(column), sa.Text) for column in table.c]
         scaled, is_inexact = [], sa.false()
     else:  # its JSON has only 15 digits, so doubles come as whole numbers where that loses nothing
         scaled = [name for name, dtype in schema.items() if dtype == pl.Float64]
@@ -66,8 +66,7 @@ def read_columns(connection: sa.Connection, table: sa.Table, chosen: list[Any], 
     *found, inexact = connection.execute(sa.select(*texts, is_inexact).where(*chosen)).one()
     if inexact or found[0] in (None, "[]"):
         return read(connection, sa.select(table).where(*chosen), schema)
-    lists = pl.DataFrame([found], list(plain), orient="row")
-    columns = lists.select(pl.col(name).str.json_decode(pl.List(dtype)).explode() for name, dtype in plain.items())
+    columns = pl.DataFrame({name: _of_json(text, plain[name]) for name, text in zip(plain, found, strict=True)})
     return _decoded(
         columns.with_columns(
             pl.Series(name, columns[name].to_numpy() / FIXED_POINT, nan_to_null=True) for name in scaled
@@ -120,6 +119,16 @@ def delete(connection: sa.Connection, table: sa.Table, keys: pl.DataFrame) -> No
         connection.exec_driver_sql(
             f"DELETE FROM {table.name} WHERE ({names}) = ({','.join('?' * keys.width)})", keys.rows()
         )
+
+
+def _of_json(text: str, dtype: pl.DataType) -> pl.Series:
+    """Many a column has one value throughout, which is then parsed once."""
+    first = text[1 : text.find(",")]
+    again = f", {first}" if text.startswith(", ", len(first) + 1) else f",{first}"
+    more = (len(text) - len(first) - 2) // len(again)
+    if more and '"' not in first and text == f"[{first}{again * more}]":  # in a text, a comma may be its own
+        return _of_json(f"[{first}]", dtype).new_from_index(0, 1 + more)
+    return pl.Series([text]).str.json_decode(pl.List(dtype)).explode()
 
 
 @cache

@@ -20,7 +20,7 @@ from wayvane.store.tables import SHAPES, Shape, set_aside
 from wayvane.store.usual_prices import UsualPrices
 from wayvane.store.writing import SOURCE, Writing
 
-PART_ROWS = 200_000
+PART_ROWS = 100_000
 READERS = 2
 
 
@@ -199,16 +199,30 @@ class Observations:
         return self._series.of(connection, shape).rows.select(shape.series).cast(pl.Categorical())
 
     def _spans(self, shape: Shape, first: date | None, last: date | None) -> Iterator[list[Any]]:
-        """Conditions that cut the rows into parts of about `PART_ROWS`, within a day if it has more."""
-        columns, start, until = shape.table.c[shape.when, "series"], shape.within(first, None), shape.within(None, last)
-        while True:
-            query = sa.select(*columns).where(*start, *until).order_by(*columns).offset(PART_ROWS).limit(1)
+        """Conditions that cut the rows into parts of about `PART_ROWS`: of whole times, or of some series at one time.
+
+        Comparing time and series as a pair would be shorter, but both databases then check every row again.
+        """
+        when, series = columns = shape.table.c[shape.when, "series"]
+        start, until = shape.within(first, None), shape.within(None, last)
+
+        def last_of_part(chosen: list[Any]) -> Any:
             with self.database.reading() as connection:
-                end = connection.execute(query).first()
-            yield [*start, *(until if end is None else [sa.tuple_(*columns) <= tuple(end)])]
-            if end is None:
-                return
-            start = [sa.tuple_(*columns) > tuple(end)]
+                query = sa.select(*columns).where(*chosen).order_by(*columns)
+                return connection.execute(query.offset(PART_ROWS).limit(1)).first()
+
+        while end := last_of_part([*start, *until]):
+            time, within = end[0], [when == end[0]]
+            if (cut := last_of_part(within)) is None:
+                yield [*start, when <= time]
+            else:
+                yield [*start, when < time]
+                while cut:
+                    yield [*within, series <= cut[1]]
+                    cut = last_of_part(within := [when == time, series > cut[1]])
+                yield within
+            start = [when > time]
+        yield [*start, *until]
 
     @contextmanager
     def _writing(self, kind: str, replace: bool, simulated: bool) -> Iterator[Writing]:

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
@@ -41,6 +41,8 @@ COLUMNS: dict[str, Any] = dict.fromkeys(
     "sold_out": pl.Boolean,
 }
 NAMES = [*Market._fields, *Offer._fields[1:]]
+SPELT = ("origin", "destination", "airline", "seller")
+"""The names of which each keeps its first spelling."""
 
 
 class Known(NamedTuple):
@@ -143,11 +145,9 @@ class FareHistory:
         places = self._known.hashes.searchsorted(hashes)
         if len(unknown := np.flatnonzero(self._known.hashes[places] != hashes)):
             new, firsts = np.unique(hashes[unknown], return_index=True)
-            offers = self._offers(names[unknown[firsts]].rows())
-            numbers = [
-                (self.catalogues[each.market].number, self.catalogues[each.market].numbers[each]) for each in offers
-            ]
-            at, (markets, in_market) = self._known.hashes.searchsorted(new), np.transpose(numbers)
+            in_order = firsts.argsort()  # the store's order is nearly that of the names, and so quick to sort
+            markets, in_market = np.array(self._numbers(names[unknown[firsts[in_order]]]))[in_order.argsort()].T
+            at = self._known.hashes.searchsorted(new)
             pairs: Any = zip(self._known, (new, markets, in_market), strict=True)
             self._known = Known(*(np.insert(old, at, more) for old, more in pairs))
             places = self._known.hashes.searchsorted(hashes)
@@ -157,39 +157,36 @@ class FareHistory:
             quotes[name] = fares[name].to_numpy()
         return self._known.markets[places], quotes
 
-    def _offers(self, names: list[tuple[Any, ...]]) -> list[Offer]:
-        """Adds those that are new to the catalogues."""
+    def _numbers(self, names: pl.DataFrame) -> list[tuple[int, int]]:
+        """Of each row's market, and of its offer in that. Those that are new are added to the catalogues."""
+        offers, numbers = self._offers(names), [(0, 0)] * len(names)
+        self.catalogues, new = dict(self.catalogues), list[Market]()
+        for market, rows in groupby(sorted(range(len(offers)), key=offers.__getitem__), lambda row: offers[row].market):
+            known = self.catalogues.get(market)
+            number, its = (known.number, dict(known.numbers)) if known else (len(self._markets) + len(new), {})
+            for row in rows:
+                numbers[row] = number, its.setdefault(offers[row], len(its))
+            if not known or len(its) > len(known.numbers):
+                self.catalogues[market] = Catalogue(number, its)
+            new += [] if known else [market]
+        self._markets, self.by_origin = self._markets + new, dict(self.by_origin)
+        for origin, markets in groupby(new, lambda market: market.origin):
+            routes = self.by_origin[origin] = dict(self.by_origin.get(origin, {}))
+            for market in markets:
+                routes[market.destination] = sorted([*routes.get(market.destination, ()), market])
+        return numbers
+
+    def _offers(self, names: pl.DataFrame) -> list[Offer]:
+        """Equal names share one object, since a large history has hundreds of thousands of offers."""
+        counts = pl.col("stops", "bags").cast(pl.String).cast(pl.Int16, strict=False).fill_null(-1)
+        columns = names.with_columns(counts, pl.col(SPELT).cast(pl.String).fill_null("")).to_dict(as_series=False)
         spellings = self.spellings = dict(self.spellings)
-        written = sorted({row[place] or "" for row in names for place in (0, 1, 5, 9)})
+        written = sorted(set[str]().union(*(columns[name] for name in SPELT)))
         same = {name: spellings.setdefault(folded(name), sys.intern(name)) for name in written}
-        markets = {row[:5]: Market(same[row[0]], same[row[1]], *row[2:5]) for row in names}
-        offers = [
-            Offer(
-                markets[row[:5]], same[row[5]], sys.intern(row[6]), _count(row[7]), _count(row[8]), same[row[9] or ""]
-            )
-            for row in names
-        ]
-        added: dict[Market, dict[Offer, int]] = {}
-        for offer in sorted(offers):
-            known = self.catalogues.get(offer.market)
-            if known is None or offer not in known.numbers:
-                if offer.market not in added:
-                    added[offer.market] = dict(known.numbers if known else {})
-                added[offer.market].setdefault(offer, len(added[offer.market]))
-        numbers = {name: self.catalogues[name].number for name in added if name in self.catalogues}
-        if new := [name for name in added if name not in numbers]:
-            numbers |= {name: len(self._markets) + place for place, name in enumerate(new)}
-            self._markets, self.by_origin = self._markets + new, dict(self.by_origin)
-            for origin, markets_from in groupby(new, lambda name: name.origin):
-                routes = self.by_origin[origin] = dict(self.by_origin.get(origin, {}))
-                for name in markets_from:
-                    routes[name.destination] = sorted([*routes.get(name.destination, ()), name])
-        self.catalogues = self.catalogues | {name: Catalogue(numbers[name], its) for name, its in added.items()}
-        return offers
-
-
-def _count(cell: str | int | None) -> int:
-    return -1 if cell in (None, "") else int(cell)
+        cells: dict[str, Any] = columns | {name: map(same.get, columns[name]) for name in SPELT}
+        cells["flight"] = map(sys.intern, cells["flight"])
+        markets = map(cache(Market), *(cells[name] for name in Market._fields))
+        return list(map(Offer._make, zip(markets, *(cells[name] for name in Offer._fields[1:]), strict=True)))
 
 
 def _usable(fares: Frame) -> pl.DataFrame:
