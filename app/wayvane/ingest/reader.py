@@ -160,9 +160,10 @@ class Reader:
         return rows.drop(NOW)
 
     def _warn_of(self, sheet: Sheet, rows: pl.DataFrame, row_warnings: Iterable[RowWarning]) -> None:
-        for text, holds in row_warnings:
-            doubtful = rows.select(pl.col(ROW).filter(holds & pl.col(FAULT).is_null())).to_series()
-            self.warnings.add(text, len(doubtful), f"{sheet.name}, row {doubtful.first()!s}")
+        conditions = {text: holds & pl.col(FAULT).is_null() for text, holds in row_warnings}
+        for holds in rows.select(**conditions):
+            if holds.any():
+                self.warnings.add(holds.name, int(holds.sum()), f"{sheet.name}, row {rows[ROW].filter(holds)[0]}")
 
     def _warn_of_asides(self, sheet: Sheet, cells: pl.DataFrame, reasons: pl.Series) -> None:
         for reason in reasons.drop_nulls().unique(maintain_order=True):

@@ -43,7 +43,7 @@ class Service:
         self._loaders, self._loading = ThreadPoolExecutor(len(tasks), "window"), dict[str, Future[Window]]()
         self._failed: dict[object, float] = {}
         """When each attempt that is not to be repeated at once failed."""
-        self._refreshing = threading.Lock()
+        self._refreshing, self._refreshed = threading.Lock(), 0.0
         self._threads: list[threading.Thread] = []
         self.refresh()
 
@@ -66,6 +66,7 @@ class Service:
             for task in tasks:
                 with self._contained(task.name, revision):
                     self._follow_task(task, revision, today)
+            self._refreshed = time.monotonic()
 
     def catch_up(self) -> None:
         """After a write of this process. That write stands, even if the database has gone away since."""
@@ -100,8 +101,10 @@ class Service:
         return self.monitor.unreachable or self.failure or next(unloaded, None)
 
     def _follow(self) -> None:
+        """A feed's own imports keep a server up to date, and should not have to wait for this."""
         try:
-            self.refresh()
+            if self.failure or not (self._refreshing.locked() or time.monotonic() < self._refreshed + POLL_SECONDS):
+                self.refresh()
             self.failure = None
         except Exception as error:
             if self.failure is None:

@@ -156,8 +156,10 @@ class History:
         change = _difference(before.take(rows[rows < stored]), linked)
         performance = plus(sources.performance, RecentPerformance.of(change))
 
-        later = timelines.routes.rows[timelines.routes.between(both.route, both.landed - 1, NEVER)[0]]
-        later = np.setdiff1d(later, rows)
+        is_later = np.zeros(len(table.slots), bool)
+        is_later[timelines.routes.rows[timelines.routes.between(both.route, both.landed - 1, NEVER)[0]]] = True
+        is_later[rows] = False
+        later = np.flatnonzero(is_later)
         rows, flights = np.append(later, rows), Flights.joined([table.take(later), linked])
         pace.expect(performance, flights.records)
         change, kept = _difference(old := before.take(rows[rows < stored]), flights), _differ(old, flights)
