@@ -38,14 +38,15 @@ class FeedWatch:
     def __init__(self) -> None:
         self.freshness: Freshness | None = None
         self._measured: object = None
-        self._not_before = 0.0
+        self.is_quick, self._not_before = True, 0.0
 
     def follow(self, window: Window, today: date) -> None:
         if (state := (window.changed_at, today)) != self._measured and time.monotonic() >= self._not_before:
             began = time.monotonic()
             self.freshness, self._measured = freshness_of(window.store, window.task.kinds, today), state
             took = time.monotonic() - began
-            self._not_before = began + took / TIME_SHARE if took > QUICK_SECONDS else 0
+            self.is_quick = took <= QUICK_SECONDS
+            self._not_before = 0 if self.is_quick else began + took / TIME_SHARE
 
 
 def freshness_of(store: Observations, kinds: Sequence[str], today: date) -> Freshness | None:

@@ -105,6 +105,8 @@ class Service:
         try:
             if self.failure or not (self._refreshing.locked() or time.monotonic() < self._refreshed + POLL_SECONDS):
                 self.refresh()
+            for name, live in list(self.live.items()):  # no import waits for the feeds that are slow to measure
+                self.feeds[name].follow(live.window, self.home.settings.now().date())
             self.failure = None
         except Exception as error:
             if self.failure is None:
@@ -140,7 +142,8 @@ class Service:
             live.warm_up()
         self.live[task.name] = live
         self.faults.pop(task.name, None)
-        self.feeds[task.name].follow(window, today)
+        if self.feeds[task.name].is_quick:
+            self.feeds[task.name].follow(window, today)
 
     def _with_live_model(self, task: Task[Any, Any], live: Live) -> Live:
         version = self.wanted[task.name][0] if task.name in self.wanted else None
