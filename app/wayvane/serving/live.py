@@ -95,7 +95,9 @@ class Live:
             return _respond(endpoint, group, self.context(history, now))
 
         questions = [each for each in asked if not isinstance(each, Problem)]
-        replies = iter(in_groups(questions, [self.window.range_for(each.day(now)) for each in questions], within))
+        days = [each.day(now) for each in questions]
+        ranges = {day: self.window.range_for(day) for day in set(days)}
+        replies = iter(in_groups(questions, [ranges[day] for day in days], within))
         return [each if isinstance(each, Problem) else next(replies) for each in asked]
 
 

@@ -62,7 +62,7 @@ def sighting(selection: Selection, current: Current) -> dict[str, Any]:
 
 def staleness(quoted: int, as_of: int) -> list[str]:
     """A warning, if a quote is more than a day old."""
-    return [f"Some quotes are old: from {date_of(quoted)}, {as_of - quoted} days before."] * (as_of - quoted > 1)
+    return [f"Some quotes are old: from {date_of(quoted)}, {as_of - quoted} days before."] if as_of > quoted + 1 else []
 
 
 def suspicion(suspects: Sequence[tuple[float, int]]) -> list[str]:

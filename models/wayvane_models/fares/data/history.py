@@ -136,6 +136,7 @@ class FareHistory:
         frames = fares if isinstance(fares, Iterator | list) else [cast(Frame, fares)]
         numbers, quotes = map(np.concatenate, zip(*map(self._numbered, map(_usable, frames)), strict=True))
         self.partitions = with_rows(self.partitions, self._markets, numbers, quotes)
+        self.selections: dict[Hashable, Any] = {}
 
     def _numbered(self, fares: pl.DataFrame) -> tuple[NDArray[np.uint32], Rows]:
         """Each quote's market, and its row. A run of equal names is looked up by its hash, and read only if new."""

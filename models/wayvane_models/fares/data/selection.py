@@ -1,5 +1,6 @@
 """Which fares a question is about."""
 
+import weakref
 from collections.abc import Iterable, Sequence
 from itertools import product
 from operator import attrgetter
@@ -17,7 +18,7 @@ from wayvane_models.fares.data.quotes import FRESH_DAYS, Quotes
 from wayvane_models.names import ECONOMY, ONE_WAY, THEN, cabin_named, folded, joined_legs, owner, split_flight_number
 
 Ends = tuple[list[str], list[str]]
-MAX_LISTED = 30
+MAX_LISTED, MAX_REMEMBERED = 30, 20_000
 VALUES = {name: attrgetter(f"offer.market.{name}") for name in Market._fields}
 VALUES |= {name: attrgetter(f"offer.{name}") for name in Offer._fields}
 
@@ -61,6 +62,19 @@ class Selection(NamedTuple):
 
 
 def select(search: Search, history: FareHistory, as_of: int) -> Selection:
+    """A history remembers what it found, without keeping the quotes from leaving its cache."""
+    if not (isinstance(search.origin, str) and isinstance(search.destination, str)):
+        return _search(search, history, as_of)
+    if (known := history.selections.get((search, as_of))) and (quotes := known[0]()):
+        return Selection(quotes, *known[1])
+    if len(history.selections) >= MAX_REMEMBERED:
+        history.selections.clear()
+    selection = _search(search, history, as_of)
+    history.selections[search, as_of] = weakref.ref(selection.quotes), selection[1:]
+    return selection
+
+
+def _search(search: Search, history: FareHistory, as_of: int) -> Selection:
     ends = airports(search.origin, history, as_of), airports(search.destination, history, as_of)
     on_route, warnings = _on_route(search, history, as_of, ends), tuple[str, ...]()
     prefix, number = (
