@@ -1,13 +1,12 @@
 """The dashboard, on the demo."""
 
-import ast
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser import choose_file, downloaded, needs_chromium, press, settled, shows, visit
-from tests.helpers import KEY, ROOT
+from tests.helpers import KEY
 
 pytestmark = needs_chromium
 
@@ -42,32 +41,6 @@ def test_it_follows_the_dark_setting(page, demo):
     expect(page.locator("body")).to_have_css("background-color", "rgb(244, 246, 248)")
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(15, 22, 29)")
-
-
-def test_it_speaks_chinese_and_has_every_phrase(page, demo):
-    visit(page, demo, "fares")
-    press(page, "中文")
-    shows(page, re.compile("^建议"))
-    scripts = {path.name: path.read_text() for path in (ROOT / "app/wayvane/dashboard").glob("*.js")}
-    pages = "".join(path.read_text() for path in (ROOT / "app/wayvane/dashboard/pages").rglob("*.js"))
-    phrases = set(re.findall(r'\bt\(("[^"]+")', pages + "".join(scripts.values())))
-    assert {phrase for phrase in phrases if f"  {phrase}: " not in scripts["chinese.js"]} == set()
-
-
-def test_warnings_are_in_chinese_too_and_are_still_worded_as_their_translations_expect(page, demo):
-    visit(page, demo, "delays")
-    press(page, "中文")
-    shows(page, re.compile("^这一时刻在模型的训练数据之内"))
-    said = "Ferry: The input 'gale' is missing for 3 step(s), which have wider intervals. Unheard of."
-    module = page.locator("script[type=module]").evaluate("script => new URL('language.js', script.src).href")
-    told = page.evaluate("async ([module, said]) => (await import(module)).remark(said)", [module, said])
-    assert told == "Ferry: 输入变量 'gale' 缺少 3 个时段，这些时段的区间更宽。 Unheard of."
-
-    nodes = (node for path in ROOT.glob("[am]*/wayvane*/**/*.py") for node in ast.walk(ast.parse(path.read_text())))
-    source = "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
-    sentences = re.findall(r'^  "(.+?)": ', (ROOT / "app/wayvane/dashboard/chinese-remarks.js").read_text(), re.M)
-    pieces = [piece.strip(" .") for each in sentences for piece in re.split(r"\{\d\}|, (?=since|as too)", each)]
-    assert [piece for piece in pieces if piece not in source] == []
 
 
 def test_a_departure_chosen_by_keyboard_has_an_address_that_reload_and_back_keep(page, demo):

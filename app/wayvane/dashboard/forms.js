@@ -2,7 +2,8 @@
 
 import { go } from "./address.js";
 import { button, el, failure, message, note, region, row } from "./dom.js";
-import { t } from "./language.js";
+import { day } from "./format.js";
+import { remark, t } from "./language.js";
 import { table } from "./tables.js";
 
 const field = (tag, label, name, attributes, ...children) =>
@@ -67,14 +68,21 @@ function refusal(error, add) {
     form(input(t("{0} of every row", column), column, "", { required: true }), t("Set"), (values) => add(["set", `${column}=${values[column]}`]));
   return [
     failure(error),
-    choices.length > 0 && [note(t("Choose what is meant:")), row(choices.map(({ option, value, label }) => button(label, () => add([option, value]))))],
+    choices.length > 0 && [note(t("Choose what is meant:")), row(choices.map((each) => button(labelOf(each), () => add([each.option, each.value]))))],
     missing.slice(0, 1).map(fill),
     badRows(bad, bad.length),
   ];
 }
 
+/** Most choices say what a cell or a header would mean. */
+function labelOf({ option, label }) {
+  const [, cell, meaning] = label.match(/^(.+) is (.+)$/s) ?? [];
+  if (!cell || option === "exclude") return remark(label);
+  return t("{0} is {1}", cell, option === "date_order" ? day(new Date(`${meaning} UTC`).toISOString()) : option === "periods" ? remark(meaning) : meaning);
+}
+
 export function badRows(rows, count) {
-  const columns = [[t("Row"), "row", String], [t("Column"), "column"], [t("Value"), "value"], [t("Cause"), "cause"]];
+  const columns = [[t("Row"), "row", String], [t("Column"), "column"], [t("Value"), "value"], [t("Cause"), "cause", remark]];
   const rest = count > rows.length && message(t("These are the first {0} of {1}.", rows.length, count), "warn");
   return rows.length > 0 && [table(t("Bad rows"), rows, columns), rest];
 }

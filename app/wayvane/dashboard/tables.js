@@ -34,9 +34,9 @@ export const heading = (label, ...buttons) => el("div", { class: "row heading" }
 
 /**
  * A column is [title, value, show]. `value` is a row's field, or a function of the row, and is what a download has.
- * `show` makes a cell of the value and the row. By default each field is a column.
+ * `show` makes a cell of the value and the row.
  */
-export function table(label, rows, columns = [...new Set(rows.flatMap(Object.keys))].map((name) => [name, name])) {
+export function table(label, rows, columns) {
   const values = rows.map((each) => columns.map(([, value]) => (typeof value === "function" ? value(each) : each[value])));
   const aligned = columns.map((_, place) => (values.some((cells) => typeof cells[place] === "number") ? "number" : null));
   const plain = (value) => (typeof value === "number" ? number(value) : value);

@@ -4,9 +4,9 @@ import { bars } from "../chart.js";
 import { awaited, badge, button, card, el, failure, figures, folded, message, note, pair, row, simulated } from "../dom.js";
 import { day, percent, whole } from "../format.js";
 import { question, select } from "../forms.js";
-import { t } from "../language.js";
+import { remark, t } from "../language.js";
 import { table } from "../tables.js";
-import { reportCharts } from "./report.js";
+import { reportCharts, reportTable } from "./report.js";
 
 export const title = t("Models");
 export const about = t("Is each model good, and is it still? Retrain it, compare versions, or roll it back.");
@@ -33,7 +33,7 @@ async function render(asked) {
     !isAdmin && message(t("To retrain, promote and roll back, enter the admin key at the top of the page.")),
     isAdmin && (running.length ? progress(running) : controls(task, versions)),
     told,
-    health.problem && message(health.problem, "bad"),
+    health.problem && message(remark(health.problem), "bad"),
     health.version ? await describe(task, health) : awaited(t("No model is live yet. Upload data, then retrain.")),
     asked.compare && isAdmin && (await compared(task, asked.compare).catch(failure)),
     versions.length > 0 && card(null, versionTable(task, versions)),
@@ -62,7 +62,7 @@ function progress(jobs) {
   const element = row(bar, step, button(t("Cancel"), cancel));
   async function follow(job) {
     bar.value = job.progress;
-    step.textContent = job.step ?? t("Waiting…");
+    step.textContent = remark(job.step) ?? t("Waiting…");
     if (!isOpen(job)) return act(async () => outcomeOf(job));
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     if (element.isConnected || document.querySelector("[aria-busy=true]")) follow(await get(`jobs/${job.id}`).catch(() => job));
@@ -74,8 +74,8 @@ function progress(jobs) {
 function outcomeOf(job) {
   if (job.state === "cancelled") return message(t("The job was cancelled."));
   const told = ({ version, passed_gate: isLive, gate }) =>
-    message(`${isLive ? t("{0} is live.", version) : t("{0} is kept, but not live.", version)} ${gate}`, isLive ? "good" : "warn");
-  return [job.error && message(job.error, "bad"), job.result?.map(told)];
+    message(`${isLive ? t("{0} is live.", version) : t("{0} is kept, but not live.", version)} ${remark(gate)}`, isLive ? "good" : "warn");
+  return [job.error && message(remark(job.error), "bad"), job.result?.map(told)];
 }
 
 const verdict = (error) =>
@@ -100,7 +100,7 @@ async function describe(task, health) {
       advice?.waited > 0 && bars(t("The advice since training, for {0} who waited", whole(advice.waited)), adviceRecord(advice), (share) => percent(share, 1)),
     ),
     pair(reportCharts(report, health.method).map((chart) => card(null, chart))),
-    card(null, folded(t("The backtest in full"), notes.map(note), report.map(({ title, rows }) => table(title, rows)))),
+    card(null, folded(t("The backtest in full"), notes.map(remark).map(note), report.map(reportTable))),
   ];
 }
 
@@ -130,6 +130,6 @@ function versionTable(task, versions) {
     [t("Live"), "live", (isLive, each) => (isLive ? badge(t("Live"), "good") : actions(each))],
     [t("Method"), "method"],
     [t("Error, where the baseline’s is 1"), "error_vs_baseline"],
-    [t("Gate"), "gate"],
+    [t("Gate"), "gate", remark],
   ]);
 }

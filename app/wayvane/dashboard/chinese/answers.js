@@ -1,6 +1,6 @@
-// The sentences of the API's warnings and commonest refusals, in Simplified Chinese.
+// The warnings and refusals that come with forecasts, in Simplified Chinese.
 
-export const CHINESE_REMARKS = {
+export const ANSWERS = {
   "Some quotes are old: from {0}, {1} days before.": "部分报价较旧：来自 {0}，即 {1} 天前。",
   "The price of {0} for {1} is implausible beside the route's others, and does not count as the cheapest.": "{1} 的价格 {0} 与该航线的其他价格相差过大，不计为最低价。",
   "So are {0} more.": "另有 {0} 个价格也是如此。",
@@ -65,5 +65,4 @@ export const CHINESE_REMARKS = {
   "The period's own matrix is stored, and the answer is that matrix, fitted to whatever was given.": "该周期的矩阵已有数据，结果就是按所给条件调整后的该矩阵。",
   "The ranges are a rule of thumb, since {0} has not been backtested on these matrices.": "{0} 未在这些矩阵上回测，区间只是经验估计。",
   "The latest matrix is {0} periods old.": "最新的矩阵已是 {0} 个周期之前的。",
-  "There are no rows under the header.": "表头下面没有数据行。",
 };

@@ -1,6 +1,6 @@
 // The pages' words in Simplified Chinese.
 
-export const CHINESE = {
+export const PAGES = {
   "15 minutes late or more": "延误 15 分钟及以上",
   "3 hours late or more": "延误 3 小时及以上",
   "30 minutes after": "计划起飞后 30 分钟",
@@ -47,6 +47,7 @@ export const CHINESE = {
   "Change": "变化",
   "cheapest": "最便宜",
   "Cheapest: {0} on {1}": "最便宜：{1}，{0}",
+  "{0} is {1}": "{0} 是 {1}",
   "Choose what is meant:": "请选择正确的含义：",
   "City": "城市",
   "Column": "列",
