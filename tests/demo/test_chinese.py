@@ -78,3 +78,5 @@ def test_what_is_said_of_untidy_files_has_no_english_sentence(page, demo, tmp_pa
         choose_file(page, tmp_path, *lines)
         shows(page, words)
         assert english_in(page) == []
+    visit(page, demo, "flow/own?series=2026-01,5%0A2026-02,6%0A2026-03,many")
+    shows(page, "第 4 行，passengers: many 不是有效的数量。")

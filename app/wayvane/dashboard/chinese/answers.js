@@ -1,4 +1,4 @@
-// The warnings and refusals that come with forecasts, in Simplified Chinese.
+// The warnings, refusals and names of grades that come with forecasts, in Simplified Chinese.
 
 export const ANSWERS = {
   "Some quotes are old: from {0}, {1} days before.": "部分报价较旧：来自 {0}，即 {1} 天前。",
@@ -65,4 +65,7 @@ export const ANSWERS = {
   "The period's own matrix is stored, and the answer is that matrix, fitted to whatever was given.": "该周期的矩阵已有数据，结果就是按所给条件调整后的该矩阵。",
   "The ranges are a rule of thumb, since {0} has not been backtested on these matrices.": "{0} 未在这些矩阵上回测，区间只是经验估计。",
   "The latest matrix is {0} periods old.": "最新的矩阵已是 {0} 个周期之前的。",
+  "under {0} min": "不到 {0} 分钟",
+  "{0} min": "{0} 分钟",
+  "{0} min or more": "{0} 分钟及以上",
 };

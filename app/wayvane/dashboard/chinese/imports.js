@@ -106,6 +106,9 @@ const CAUSES = {
   "gives no {0}": "无法据此得出 {0}",
 };
 
+// In a file of requests, a cause follows its column and value.
+const OF_A_CELL = Object.fromEntries(Object.entries(CAUSES).map((pair) => pair.map((text) => `{0} ${text.replace("{0}", "{1}")}`)));
+
 const WARNINGS = {
   "{0} row: {1}.": "{0} 行：[1]。",
   "{0} rows: {1}.": "{0} 行：[1]。",
@@ -138,10 +141,12 @@ const WARNINGS = {
 const PLACES = {
   "the upload": "上传的文件",
   "sheet {0} of {1}": "[1] 的工作表 {0}",
+  "Row {0}, {1}.": "第 {0} 行，[1]。",
+  "{0}: the cell is empty": "{0} 为空",
   "{0}, row {1}": "[0] 第 {1} 行",
   "{0}, row {1} ({2})": "[0] 第 {1} 行（{2}）",
   "{0}, row {1} ({2}) and {3}": "[0] 第 {1} 行（{2}）、[3]",
   "'{0}' and '{1}'": "'{0}' 和 '{1}'",
 };
 
-export const IMPORTS = { ...REFUSALS, ...CHOICES, ...CAUSES, ...WARNINGS, ...PLACES };
+export const IMPORTS = { ...REFUSALS, ...CHOICES, ...CAUSES, ...OF_A_CELL, ...WARNINGS, ...PLACES };

@@ -262,7 +262,6 @@ export const PAGES = {
   "Two versions compared": "两个版本的比较",
   "typical": "正常",
   "Typical range": "常见区间",
-  "under {0} min": "不到 {0} 分钟",
   "Understood": "读取结果",
   "Untested: too little history": "历史太短，未经检验",
   "Upload": "上传",
@@ -304,7 +303,6 @@ export const PAGES = {
   "{0} less error than the baseline": "误差比基线低 {0}",
   "{0} min early": "早 {0} 分钟",
   "{0} min late": "晚 {0} 分钟",
-  "{0} min or more": "{0} 分钟及以上",
   "{0} nights": "{0} 晚",
   "{0} of every row": "所有行的 {0}",
   "{0} of {1} rows have no answer.": "共 {1} 行，其中 {0} 行没有结果。",
@@ -314,5 +312,4 @@ export const PAGES = {
   "{0} rows were deleted.": "已删除 {0} 行。",
   "{0} stop(s)": "经停 {0} 次",
   "{0} to": "{0} 上限",
-  "{0}-{1} min": "{0}–{1} 分钟",
 };

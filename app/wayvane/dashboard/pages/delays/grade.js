@@ -4,7 +4,7 @@ import { bars } from "../../chart.js";
 import { badge, card, el, figures, note } from "../../dom.js";
 import { day, percent } from "../../format.js";
 import { select } from "../../forms.js";
-import { t } from "../../language.js";
+import { remark, t } from "../../language.js";
 
 export const TONES = ["good", "warn", "warn", "bad", "bad"];
 export const STATUSES = { scheduled: t("Scheduled"), departed: t("Departed"), landed: t("Landed"), diverted: t("Diverted"), cancelled: t("Cancelled") };
@@ -25,19 +25,13 @@ export const eventChoice = (chosen) => select(t("Delay of"), "event", chosen, [[
 
 export const lateness = (minutes) => (minutes > 0 ? t("{0} min late", minutes) : minutes < 0 ? t("{0} min early", -minutes) : t("On time"));
 
-/** The API's labels are English, such as "15-29 min". */
-export function gradeName(label) {
-  const minutes = [];
-  return t(label.replace(/\d+/g, (each) => `{${minutes.push(each) - 1}}`), ...minutes);
-}
-
 export function gradeCards(answer) {
   const { carrier, flight_number: number, origin, destination, flight_date: date, sched_dep: leaves } = answer.graded;
   const outcome = [STATUSES[answer.status], answer.actual_delay != null && lateness(answer.actual_delay)].filter(Boolean).join(", ");
   const reasons = answer.reasons.map(({ effect, text }) =>
     el("p", {}, badge(t("{0} points", `${effect > 0 ? "+" : ""}${Math.round(effect * 100)}`), effect > 0 ? "bad" : "good"), " ", text),
   );
-  const grades = answer.probabilities.map((share, grade) => [gradeName(answer.labels[grade]), share, TONES[grade]]);
+  const grades = answer.probabilities.map((share, grade) => [remark(answer.labels[grade]), share, TONES[grade]]);
   return [
     card(
       `${carrier}${number} · ${origin} → ${destination} · ${day(date)} ${leaves}`,

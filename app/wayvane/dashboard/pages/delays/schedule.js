@@ -4,7 +4,7 @@ import { day, percent, whole } from "../../format.js";
 import { fileReader } from "../../forms.js";
 import { remark, t } from "../../language.js";
 import { answered, serverDownloads, table } from "../../tables.js";
-import { asKnown, eventChoice, gradeName, STATUSES, TONES } from "./grade.js";
+import { asKnown, eventChoice, STATUSES, TONES } from "./grade.js";
 
 const ours = (name) => (fields) => answered(fields, name);
 
@@ -33,7 +33,7 @@ async function ranked(file, options) {
     [t("Leaves"), ours("graded_sched_dep")],
     [t("Status"), ours("status"), (status, fields) => badge(STATUSES[status], risk(fields) > 1 ? "bad" : "")],
     [t("15 minutes late or more"), unlessOff("late_probability"), (share) => percent(share)],
-    [t("Most likely"), unlessOff("label"), (label, fields) => badge(gradeName(label), TONES[answered(fields, "grade")])],
+    [t("Most likely"), unlessOff("label"), (label, fields) => badge(remark(label), TONES[answered(fields, "grade")])],
     [t("Chance of cancellation"), (fields) => (isOpen(fields) ? answered(fields, "cancellation_probability") : null), (share) => percent(share, 1)],
     [t("Remarks"), ours("warnings"), remark],
   ];
