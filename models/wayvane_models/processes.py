@@ -6,13 +6,15 @@ import os
 import platform
 import threading
 import time
+import warnings
 from collections.abc import Callable
+from concurrent.futures import Executor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cached_property
 from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
-IDLE_SECONDS = 60
-"""The subprocess waits so long for more work, since importing torch and its exporter takes longer than a small fit."""
 
 
 def cores() -> int:
@@ -37,14 +39,32 @@ def release_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def run_in_subprocess(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """Call a function in a spawned process: torch and XGBoost bring OpenMP runtimes that can clash."""
-    # The standard library's would run a script again unless that guards its `__main__`.
-    from joblib.externals.loky import get_reusable_executor
+class Subprocess:
+    """A spawned process for torch, whose OpenMP runtime can clash with XGBoost's. It starts when it is needed."""
 
-    wait_without_spinning()
-    process = get_reusable_executor(1, timeout=IDLE_SECONDS, initializer=end_with_parent)
-    return process.submit(function, *args, **kwargs).result()
+    def __init__(self, idle_seconds: float | None = None) -> None:
+        self.idle_seconds = idle_seconds
+
+    def call(self, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+        wait_without_spinning()
+        # Loky warns if work comes as its process retires. Made an error, that would leave the work waiting for ever.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+        try:
+            return self._executor.submit(function, *args, **kwargs).result()
+        except BrokenProcessPool:
+            vars(self).pop("_executor", None)
+            raise
+
+    @cached_property
+    def _executor(self) -> Executor:
+        """The standard library's would run a script again unless that guards its `__main__`."""
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        return ProcessPoolExecutor(1, timeout=self.idle_seconds, initializer=end_with_parent)
+
+
+run_in_subprocess = Subprocess(idle_seconds=60).call
+"""For fits. It waits for more, since importing torch and its exporter takes longer than a small one."""
 
 
 def end_with_parent() -> None:

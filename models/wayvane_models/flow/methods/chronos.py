@@ -1,8 +1,6 @@
 """`chronos`: Amazon's pretrained Chronos-2, with the days off as covariates. It needs the `chronos` extra."""
 
-import multiprocessing
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from functools import cache
@@ -16,7 +14,7 @@ from wayvane_models.flow.data.calendar import StepCalendar
 from wayvane_models.flow.data.frequency import DAILY, HOURLY, MONTHLY, WEEKLY, Floats, Frequency
 from wayvane_models.flow.data.series import Series
 from wayvane_models.flow.method import Method, NotCovered
-from wayvane_models.processes import cores, end_with_parent
+from wayvane_models.processes import Subprocess, cores
 from wayvane_models.training import Options
 
 if TYPE_CHECKING:
@@ -64,16 +62,13 @@ def _forecast(source: str, series: Series, horizon: int) -> Floats:
         for code, calendar in zip(series.calendars, step_calendar.calendars, strict=True):
             covariates[code] = step_calendar.share(calendar.holiday) - step_calendar.share(calendar.make_up)
     try:
-        return _process().submit(_median, source, series.values, covariates, horizon).result()
+        return _PROCESS.call(_median, source, series.values, covariates, horizon)
     except BrokenProcessPool as error:
-        _process.cache_clear()
         raise NotCovered("its process died") from error
 
 
-@cache
-def _process() -> ProcessPoolExecutor:
-    """The network stays loaded in a process of its own: torch and XGBoost bring OpenMP runtimes that can clash."""
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), end_with_parent)
+_PROCESS = Subprocess()
+"""The network stays loaded in it."""
 
 
 @cache
