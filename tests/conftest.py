@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.helpers import TODAY, Installation
 from wayvane_models.fares.simulator import simulate_fares
+from wayvane_models.processes import run_in_subprocess
 
 pytest_plugins = ["tests.browser"] if find_spec("playwright") else []
 
@@ -34,6 +35,9 @@ SMALL_SAMPLES = {
     "fares.training.MIN_TESTED": 300,
     "fares.methods.stacking.MAX_CASES": 2000,
     "fares.methods.dc_airfare.MAX_SLICES": 120,
+    "advice.training.MAX_CHOICES": 30_000,
+    "delay.network.EPOCHS": 6,
+    "delay.network.MIN_STEPS": 120,
     "delay.methods.random_forest.CASES": 600,
     "delay.methods.random_forest.TUNING_CASES": 400,
 }
@@ -45,6 +49,7 @@ def small_samples():
     with pytest.MonkeyPatch.context() as patch:
         for name, size in SMALL_SAMPLES.items():
             patch.setattr(f"wayvane_models.{name}", size)
+        patch.setattr(run_in_subprocess.__self__, "idle_seconds", None)  # so that torch is imported once
         yield
 
 

@@ -59,7 +59,7 @@ def test_training_from_files_stores_nothing_and_equals_training_from_the_store(w
     as_bts(WEEK.head(500)).write_csv(folder / "first.csv")
     with zipfile.ZipFile(folder / "second.zip", "w") as packed:  # the two overlap
         packed.writestr("second.csv", as_bts(WEEK.tail(600)).write_csv(separator=";"))
-    assert "from 2 file(s)" in wayvane.run("train", "delay", "--data", *folder.iterdir()).stdout
+    assert "from 2 file(s)" in wayvane.call("train", "delay", "--data", *folder.iterdir())
     assert wayvane.home.observations.span("flights") is None
     from_files = wayvane.home.registry.manifest("delay", wayvane.home.registry.live("delay"))
     assert from_files.data["flights"].rows == len(WEEK)
@@ -103,4 +103,4 @@ def test_a_chunk_may_hold_nothing_but_a_schedule(tmp_path):
 @needs_shared
 def test_real_bts_files_are_read_without_options(wayvane):
     file = SHARED / "samples/flights/bts_prezip_2020_head.csv"
-    assert "came from 1 file" in wayvane.run("train", "delay", "--data", file).stdout
+    assert "came from 1 file" in wayvane.call("train", "delay", "--data", file)

@@ -2,11 +2,14 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from tests.helpers import KEY
+import pytest
+
+from tests.helpers import KEY, Installation
 from wayvane.tasks import NAMES, all_tasks
 
 
@@ -41,12 +44,20 @@ def test_the_documents_examples_work_and_its_page_needs_no_network(demo):
         assert demo.get(link).is_success
 
 
-def test_schemathesis_finds_no_5xx_and_no_answer_that_breaks_the_schema(demo, tmp_path):
+@pytest.fixture
+def without_jobs(started_once, tmp_path):
+    """The demo's home, on a server that queues a retraining but does not run it."""
+    shutil.copytree(next(started_once.rglob("fares.filled")).parent, tmp_path / "home")
+    with Installation(tmp_path).serving("--no-jobs") as client:
+        yield client
+
+
+def test_schemathesis_finds_no_5xx_and_no_answer_that_breaks_the_schema(without_jobs, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [
         Path(sys.executable).with_name("schemathesis"),
         "run",
-        f"{demo.base_url}/openapi.json",
+        f"{without_jobs.base_url}/openapi.json",
         "--checks",
         checks,
     ]
