@@ -35,7 +35,7 @@ lint: install
 	$(BIN)/lint-imports --no-cache
 
 .venv/runnable: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 ifeq ($(shell uname -s),Linux)
 	$(BIN)/pip install --quiet --no-deps --no-index $(TORCH) 2>/dev/null || \
 		$(BIN)/pip install --quiet --no-deps --index-url $(TORCH_INDEX) $(TORCH)

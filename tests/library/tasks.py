@@ -53,7 +53,7 @@ DAY, MOMENT = date(2026, 10, 30), noon(FIRST_DAY + timedelta(5))
 QUOTES = fares.simulate_fares(DAY + timedelta(7), days=45, services=SERVICES[:4], furthest=16)
 FLIGHT = {"origin": "PEK", "destination": "SHA", "flight_number": "MU5104"}
 ASKED = WEEK.filter(pl.col("due").is_between(MOMENT - timedelta(hours=2), MOMENT + timedelta(1))).select(KEY)
-COUNTS = pl.concat(rows(monthly(60, seed=n), "1mo", datetime(2018, 1, 1), f"Hub {n}") for n in range(2))
+COUNTS = pl.concat(rows(monthly(60, seed=n), "1mo", datetime(2018, 1, 1), f"Hub {n}") for n in range(3))
 
 
 def fare_task(library, verb):
