@@ -28,6 +28,16 @@ def visit_in_chinese(page, demo, address):
     settled(page)
 
 
+def known_phrases():
+    files = (DASHBOARD / f"chinese/{name}.js" for name in ("answers", "imports", "training"))
+    return re.findall(r'^  "(.+?)":\s', "".join(file.read_text() for file in files), re.M)
+
+
+def remarks(page, texts):
+    module = page.locator("script[type=module]").evaluate("script => new URL('language.js', script.src).href")
+    return page.evaluate("async ([module, texts]) => texts.map((await import(module)).remark)", [module, texts])
+
+
 def english_in(page):
     texts = page.locator("main").locator("p, h2, h3, th, td, button, li").all_text_contents()
     return [text for text in texts if ENGLISH.search(text)]
@@ -42,11 +52,7 @@ def test_every_phrase_of_the_pages_has_a_translation():
 def test_the_api_still_uses_the_words_that_the_translations_expect():
     nodes = (node for path in ROOT.glob("[am]*/wayvane*/**/*.py") for node in ast.walk(ast.parse(path.read_text())))
     source = "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant)).lower()
-    translations = "".join(
-        (DASHBOARD / f"chinese/{name}.js").read_text() for name in ("answers", "imports", "training")
-    )
-    sentences = re.findall(r'^  "(.+?)":\s', translations, re.M)
-    pieces = {piece.strip(" '") for each in sentences for piece in re.split(r"\{\d\}|[.,:]", each.lower())}
+    pieces = {piece.strip(" '") for each in known_phrases() for piece in re.split(r"\{\d\}|[.,:]", each.lower())}
     # The server may join a piece from two parts.
     halves = {
         piece: [piece.split(" ", n + 1) for n in range(piece.count(" "))] for piece in pieces if piece not in source
@@ -60,9 +66,16 @@ def test_warnings_are_translated_around_the_users_names_and_unknown_ones_stay_wh
     visit_in_chinese(page, demo, "delays")
     shows(page, re.compile("^这一时刻在模型的训练数据之内"))
     said = "Daily: The input 'all' is missing for 3 step(s), which have wider intervals. Fitting it, row 3 is odd."
-    module = page.locator("script[type=module]").evaluate("script => new URL('language.js', script.src).href")
-    told = page.evaluate("async ([module, said]) => (await import(module)).remark(said)", [module, said])
-    assert told == "Daily: 输入变量 'all' 缺少 3 个时段，这些时段的区间更宽。 Fitting it, row 3 is odd."
+    assert remarks(page, [said]) == [
+        "Daily: 输入变量 'all' 缺少 3 个时段，这些时段的区间更宽。 Fitting it, row 3 is odd."
+    ]
+
+
+def test_each_phrase_is_translated_whole_alone_and_as_a_warning_about_rows(page, demo):
+    visit_in_chinese(page, demo, "data")
+    phrases = [re.sub(r"\{\d\}", "7", each) for each in known_phrases()]
+    parts = [f"2 rows: {each}." for each in phrases if re.match(r"[a-z].* .*\w$", each)]
+    assert [told for told in remarks(page, phrases + parts) if ENGLISH.search(told)] == []
 
 
 @pytest.mark.parametrize("address", ["fares", *(f"models?task={task}" for task in ("fares", "delay", "flow", "cards"))])

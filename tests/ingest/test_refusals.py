@@ -65,3 +65,10 @@ def test_an_upload_is_limited_before_and_after_unpacking(wayvane):
         for content in (large, gzip.compress(large), iter([large])):
             refusal = client.post("/data/fares", content=content, headers=ADMIN)
             assert (refusal.status_code, "1 MB" in refusal.json()["detail"]) == (413, True)
+
+
+def test_a_missing_column_is_offered_only_the_headers_that_stand_for_no_other(wayvane):
+    with pytest.raises(Invalid) as refusal:
+        wayvane.load("flow", "hub,date,heads,note\nPier,2026-04-03,5,a")
+    offered = [each["value"] for each in refusal.value.document()["choices"]]
+    assert offered == ["passengers=heads", "passengers=note"]

@@ -19,25 +19,27 @@ export function t(english, ...values) {
   return text.replace(/\{(\d)\}/g, (_, place) => values[place]);
 }
 
-const wordsOf = (english) => english.split(/\{\d\}/);
-
 /** A part of a sentence never matches a whole one, unless it stands before a colon. */
 function patternOf(english) {
-  const words = wordsOf(english).map((text) => text.replace(/[.?()]/g, "\\$&"));
-  return new RegExp(`^${words.join("(.*?)")}${/\.$|: \{\d\}$/.test(english) ? "" : "(?<!\\.)"}$`, "i");
+  const body = english.replace(/[.?()]/g, "\\$&").replace(/\{\d\}/g, "(.*?)");
+  return new RegExp(`^${body}${/\.$|: \{\d\}$/.test(english) ? "" : "(?<!\\.)"}$`, "i");
 }
 
-// The last is for a sentence that follows the name of its hub, flight or task. Those with the most words are tried first.
-const REMARKS = Object.entries({ ...ANSWERS, ...IMPORTS, ...TRAINING, "{0}: {1}": "{0}: [1]" })
-  .sort(([one], [other]) => wordsOf(other).join("").length - wordsOf(one).join("").length)
-  .map(([english, chinese]) => [patternOf(english), chinese]);
+// The last is for a sentence that follows the name of its hub, flight or task.
+const REMARKS = Object.entries({ ...ANSWERS, ...IMPORTS, ...TRAINING, "{0}: {1}": "{0}: [1]" }).map(([english, chinese]) => [patternOf(english), chinese]);
 
-/** In a translation, {0} is a value that stays as it is, such as a user's name for something, and [0] is translated in turn. */
+const lettersIn = (text) => text.replace(/[^a-z]/gi, "").length;
+
+/**
+ * Of the translations that fit, the one that leaves least in English. In each, {0} is a value that stays as it is, such
+ * as a user's name for something, and [0] is translated in turn.
+ */
 function translated(phrase) {
-  const [pattern, chinese] = REMARKS.find(([pattern]) => pattern.test(phrase)) ?? [];
-  if (!pattern) return phrase;
-  const values = pattern.exec(phrase).slice(1);
-  return chinese.replace(/\{(\d)\}|\[(\d)\]/g, (_, kept, nested) => (kept ? values[kept] : translated(values[nested])));
+  const found = REMARKS.filter(([pattern]) => pattern.test(phrase)).map(([pattern, chinese]) => {
+    const values = pattern.exec(phrase).slice(1);
+    return chinese.replace(/\{(\d)\}|\[(\d)\]/g, (_, kept, nested) => (kept ? values[kept] : translated(values[nested])));
+  });
+  return found.sort((one, other) => lettersIn(one) - lettersIn(other))[0] ?? phrase;
 }
 
 /** What the API said, a sentence at a time. One that is not known stays in English. */

@@ -136,9 +136,9 @@ def match(sheet: Sheet, kind: Kind, options: ReadOptions) -> Matched:
         constants.setdefault("currency", codes.pop())
     given = {*places, *constants, *spread, *(each.column for each in derived)}
     missing = [column.name for column in columns if column.required and column.name not in given]
-    if missing := missing + list(kind.either[:1] if given.isdisjoint(kind.either) else ()):
-        raise _lacks(sheet, kind, options, missing, recognised=len(places) > 0)
     unused = {n: sheet.header[n] for n in free if not any(n in taken for taken in places.values())}
+    if missing := missing + list(kind.either[:1] if given.isdisjoint(kind.either) else ()):
+        raise _lacks(sheet, kind, options, missing, list(unused.values()), recognised=len(places) > 0)
     labels = _labels(sheet, options, unused) if options.wide else {}
     unused = {place: header for place, header in unused.items() if place not in labels}
     if kind.decisive is not None:
@@ -212,7 +212,9 @@ def _refuse_decisive(
             )
 
 
-def _lacks(sheet: Sheet, kind: Kind, options: ReadOptions, missing: list[str], recognised: bool) -> Invalid:
+def _lacks(
+    sheet: Sheet, kind: Kind, options: ReadOptions, missing: list[str], unused: list[str], recognised: bool
+) -> Invalid:
     wanted, spell = ", ".join(missing), options.spell
     if not recognised and any(re.fullmatch(r"[\d./:-]+", header) for header in sheet.header[:3]):
         return Invalid(f"{sheet.name} has no header row. Add one that names the columns: {wanted}.")
@@ -222,7 +224,7 @@ def _lacks(sheet: Sheet, kind: Kind, options: ReadOptions, missing: list[str], r
     if wide:
         how += f" If its headers are the names of each {' or '.join(wide)}, say {spell('wide', wide[-1])}."
     choices = [choice("wide", name, f"Each header names a {name}") for name in wide]
-    choices += [choice("column", f"{missing[0]}={h}", f"{h} is {missing[0]}") for h in sheet.header[:200] if h]
+    choices += [choice("column", f"{missing[0]}={h}", f"{h} is {missing[0]}") for h in unused[:200] if h]
     return Invalid(
         f"{sheet.name} has no column for {wanted}. {how} {_listing(sheet, options)}", missing=missing, choices=choices
     )

@@ -115,6 +115,7 @@ const WARNINGS = {
   "The first: {0}.": "第一处：[0]。",
   "{0} look alike, and are stored as different names.": "[0] 看起来相似，但按不同的名称保存。",
   "skipped, for want of {0}": "缺少 {0}，已跳过",
+  "skipped, for want of {0} or {1}": "缺少 {0} 或 {1}，已跳过",
   "left out as asked": "已按要求排除",
   "left out as totals": "是合计，已排除",
   "left out as notes under the table": "是表格下方的备注，已排除",
