@@ -52,6 +52,14 @@ def test_the_backtest_fits_on_nothing_that_it_tests():
     assert (day_of(split.past.keys) + split.past.ahead).max() <= day_of(split.tested.keys).min()
 
 
+def test_training_sees_the_same_quotes_in_whatever_parts_they_are_read():
+    quotes = simulate_fares(TODAY, days=10).sort("flight_number", descending=True)
+    whole, cut = FareHistory(quotes).quotes, FareHistory(quotes.iter_slices(700)).quotes
+    assert whole.labels == cut.labels
+    np.testing.assert_array_equal(whole.keys, cut.keys)
+    np.testing.assert_array_equal(whole.price, cut.price)
+
+
 def test_stage_one_fills_the_28_unknown_cells_with_a_moving_average():
     history = FareHistory(simulate_fares(TODAY + timedelta(9)))
     today = day_number(TODAY)

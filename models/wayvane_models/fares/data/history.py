@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from wayvane_models.core.frames import LOCAL_TIME, Frame, as_polars, is_pandas
 from wayvane_models.core.partitions import Partition, Rows, with_rows
 from wayvane_models.fares.data.keys import MAX_LEAD, day_of, key_of
-from wayvane_models.fares.data.markets import QUOTE, Catalogue, Found, MarketQuotes, pooled
+from wayvane_models.fares.data.markets import QUOTE, Catalogue, Found, MarketQuotes, in_name_order, pooled
 from wayvane_models.fares.data.offers import Market, Offer
 from wayvane_models.fares.data.quotes import NO_TIME, Quotes
 from wayvane_models.names import folded, identified
@@ -103,8 +103,9 @@ class FareHistory:
 
     @cached_property
     def quotes(self) -> Quotes:
-        """What training learns from."""
-        return Quotes.joined([self._arrange(name) for name in sorted(self._sampled_markets())])
+        """What training learns from. It does not depend on the parts in which the quotes came."""
+        names = sorted(self._sampled_markets())
+        return Quotes.joined([in_name_order(self.catalogues[name], self.partitions[name].rows()) for name in names])
 
     def day_before_last(self, share: float, most_days: int) -> int:
         """The day after which a share of the days with quotes is left for testing."""

@@ -97,6 +97,16 @@ class MarketQuotes(Quotes):
         return known[1]
 
 
+def in_name_order(catalogue: Catalogue, quotes: Records) -> MarketQuotes:
+    """With the offers numbered as if they had all come at once."""
+    offers, numbers = zip(*catalogue.by_name, strict=True)
+    if (shifts := np.argsort(numbers) - np.arange(len(numbers))).any():
+        quotes = quotes.copy()
+        quotes["key"] += shifts[series_of(quotes["key"])] * NEXT_SERIES
+        quotes = quotes[quotes["key"].argsort(kind="stable")]
+    return MarketQuotes(Catalogue(catalogue.number, {offer: n for n, offer in enumerate(offers)}), quotes)
+
+
 def pooled(offers: Sequence[tuple[Quotes, int]]) -> Quotes:
     """These offers' series in order, and then that of their lowest fare."""
     own = [quotes.of_series(series) for quotes, series in offers]
