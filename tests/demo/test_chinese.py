@@ -28,8 +28,8 @@ def visit_in_chinese(page, demo, address):
     settled(page)
 
 
-def known_phrases():
-    files = (DASHBOARD / f"chinese/{name}.js" for name in ("answers", "imports", "training"))
+def known_phrases(names=("answers", "imports", "training")):
+    files = (DASHBOARD / f"chinese/{name}.js" for name in names)
     return re.findall(r'^  "(.+?)":\s', "".join(file.read_text() for file in files), re.M)
 
 
@@ -51,9 +51,13 @@ def test_every_phrase_of_the_pages_has_a_translation():
 
 def test_the_api_still_uses_the_words_that_the_translations_expect():
     nodes = (node for path in ROOT.glob("[am]*/wayvane*/**/*.py") for node in ast.walk(ast.parse(path.read_text())))
-    source = "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant)).lower()
+    source = "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+    exact = (re.split(r"\{\d\}|, (?=since|as too)", each) for each in known_phrases(["answers"]))
+    assert [piece for each in exact for piece in each if piece.strip(" .") not in source] == []
+
+    source = source.lower()
     pieces = {piece.strip(" '") for each in known_phrases() for piece in re.split(r"\{\d\}|[.,:]", each.lower())}
-    # The server may join a piece from two parts.
+    # In imports and reports, the server may join a piece from two parts.
     halves = {
         piece: [piece.split(" ", n + 1) for n in range(piece.count(" "))] for piece in pieces if piece not in source
     }
